@@ -79,9 +79,10 @@ def offset(
     for i in range(len(y)):
         up, down = can_move(y[i], C[i], alpha[i])
         up, down = up & (y[i] != -sign), down & (y[i] != -sign)
-        least = max(least, v[i] if up else -np.inf)
-        most = min(most, v[i] if down else np.inf)
-        total += v[i] if up & down else 0.0
+        v_i = v[i]
+        least = max(least, v_i if up else -np.inf)
+        most = min(most, v_i if down else np.inf)
+        total += v_i if up & down else 0.0
         free += up & down
     if least == -np.inf:
         return (most if most < np.inf else 0.0), 0.0
@@ -124,9 +125,10 @@ def verdict(
     unbounded = total if total else np.inf
     for i in range(len(y)):
         s = y[i] * (b - v[i]) - r
-        room = C[i] - alpha[i] if C[i] < np.inf else unbounded
-        gap += -room * s if s < 0 else alpha[i] * s
-        objective += alpha[i] * (p[i] - y[i] * v[i]) / 2
+        a_i, C_i = alpha[i], C[i]
+        room = C_i - a_i if C_i < np.inf else unbounded
+        gap += (-room if s < 0 else a_i) * s
+        objective += a_i * (p[i] - y[i] * v[i]) / 2
     return b, r, objective, (np.nan if np.isnan(gap) else violation), gap
 
 # %% ../nbs/04b_problem.ipynb #6a91198a

@@ -122,7 +122,7 @@ def test_labels_from_float32_are_those_of_float64(model, classes, d, form, monke
     f, bound = model.state_.expansion.rough(Z)
     assert (abs(f - model.state_.expansion(Z)) <= bound[:, None]).all()
     assert np.array_equal(model.predict(Z), expected)
-    monkeypatch.setattr(Expansion, "rough", lambda *_: (f, -np.ones(len(f))))
+    monkeypatch.setattr(Expansion, "rough", lambda *_: (f, np.zeros(len(f))))
     assert (model.predict(Z) != expected).any()  # so the bound was needed
 
 

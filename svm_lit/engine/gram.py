@@ -120,7 +120,7 @@ class Product:
             elif is_sparse(W) and out.shape[1] > MAX_UNVECTORISED_ROWS:
                 combine(out, tile(columns, rows), W.indptr, W.indices, W.data)
             else:
-                out += W @ tile(columns, rows)
+                out += W @ tile(rows, columns).T
 
 # %% ../../nbs/engine/20_gram.ipynb #63564fd3
 def _tapered(count: int, nanoseconds: float, threads: int) -> list[slice]:

@@ -26,7 +26,8 @@ def cholesky(
     """
     for delta in jitters:
         shifted = np.array(A, dtype=float, order="C")
-        shifted.flat[:: len(A) + 1] += delta * (scale or A.diagonal())
+        if delta:
+            shifted.flat[:: len(A) + 1] += delta * (scale or A.diagonal())
         U, failed = lapack.dpotrf(shifted.T, overwrite_a=True)
         if not failed:
             return np.asarray(U)

@@ -9,13 +9,14 @@ __all__ = ['FUSED_COLUMNS', 'DENSE_FEATURE_ROWS', 'SPARSE_ROWS_AT_ONCE', 'MIN_CO
            'NONZEROS_PER_COST', 'PRECOMPUTED_COST', 'USER_FUNCTION_COST', 'CHEAP_ENTRY_COST', 'MAX_FLOAT64_ONLY_ROWS',
            'MIN_MIRRORED_COST', 'PRODUCT_COLUMNS', 'MIN_THREADED_PRODUCT', 'MAX_UNVECTORISED_ROWS', 'MIN_ROW_SUM_SHARE',
            'MIN_IN_PLACE_SHARE', 'FUSED_CHUNK_TIMES', 'LONG_RUN', 'PREDICTION_BATCH', 'BATCH_ENTRIES', 'DENSE_WEIGHTS',
-           'MIN_ROUGH_ENTRIES', 'MAX_WORKING_SET', 'ENTERING_ONE_IN', 'MIN_ENTERING', 'MAX_ENTERING',
-           'FAST_GROWTH_SHARE', 'MAX_SAMPLED_SHARE', 'INNER_REDUCTION', 'RESERVED_PLACES', 'MAX_ENTRIES_PER_CALL',
-           'MAX_POLISHED', 'MAX_PINNED', 'POLISH_OVERHEAD', 'SMO_STEP_OVERHEAD', 'FACTORISATION_RATE', 'POLISH_BACKOFF',
-           'MAX_SMALL_PROBLEM', 'EXACT_TOLERANCE', 'MAX_EXACT_STEPS', 'MAX_DIRECT_ROWS', 'MAX_DIRECT_VARIABLES',
-           'MAX_MATRIX_COST', 'BLOCK_MEGABYTES', 'MAX_BLOCK_MEGABYTES', 'KERNEL_CACHE_SHARE', 'CACHE_FILL_ENTRIES',
-           'MIN_REUSE_SAVING', 'DIRECT_STEPS', 'MIN_ENTERING_COMPUTED', 'SUPPORT_PER_ENTERING', 'MAX_BACKLOG',
-           'BLOCK_PER_COST', 'NEIGHBOURHOOD', 'NEIGHBOURHOOD_GOAL', 'SWEPT_SHARE', 'REVISIT_WEIGHT', 'OVER_RELAXATION',
+           'MIN_ROUGH_ENTRIES', 'MIN_THREADED_PREDICTION', 'COEFFICIENT_COST', 'MAX_WORKING_SET', 'ENTERING_ONE_IN',
+           'MIN_ENTERING', 'MAX_ENTERING', 'FAST_GROWTH_SHARE', 'MAX_SAMPLED_SHARE', 'INNER_REDUCTION',
+           'RESERVED_PLACES', 'MAX_ENTRIES_PER_CALL', 'MAX_POLISHED', 'MAX_PINNED', 'POLISH_OVERHEAD',
+           'SMO_STEP_OVERHEAD', 'FACTORISATION_RATE', 'POLISH_BACKOFF', 'MAX_SMALL_PROBLEM', 'EXACT_TOLERANCE',
+           'MAX_EXACT_STEPS', 'MAX_DIRECT_ROWS', 'MAX_DIRECT_VARIABLES', 'MAX_MATRIX_COST', 'BLOCK_MEGABYTES',
+           'MAX_BLOCK_MEGABYTES', 'KERNEL_CACHE_SHARE', 'CACHE_FILL_ENTRIES', 'MIN_REUSE_SAVING', 'DIRECT_STEPS',
+           'MIN_DIRECT_BOUND', 'MIN_ENTERING_COMPUTED', 'SUPPORT_PER_ENTERING', 'MAX_BACKLOG', 'BLOCK_PER_COST',
+           'NEIGHBOURHOOD', 'NEIGHBOURHOOD_GOAL', 'SWEPT_SHARE', 'REVISIT_WEIGHT', 'OVER_RELAXATION',
            'MAX_REFINED_ERROR', 'MAX_INNER_STEPS', 'MIN_SHRUNK_SHARE', 'MIN_SHRINKING_SAVING', 'MAX_FLOAT32_TERM_ERROR',
            'MIN_SMALL_PROBLEMS', 'MAX_MATRIX_PER_BLOCKS', 'SMALL_VARIABLES_PER_CALL', 'ENTRIES_PER_VARIABLE',
            'MAX_SERIAL_PROBLEM', 'FOLD_CHUNK', 'FOLD_OVERHEAD', 'STORED_PRODUCT_COST', 'MIN_COST_TO_STORE',
@@ -32,9 +33,9 @@ __all__ = ['FUSED_COLUMNS', 'DENSE_FEATURE_ROWS', 'SPARSE_ROWS_AT_ONCE', 'MIN_CO
            'CANDIDATES_PER_LANDMARK', 'EXAMPLES_PER_LANDMARK', 'CANDIDATES_PER_ROUND', 'PILOT_CLIP', 'PILOT_TOLERANCE',
            'PILOT_STEPS_PER_ROW', 'MAX_PILOT_MACHINES', 'PILOT_ROWS_PER_VECTOR', 'MAX_PILOT_ROWS', 'SIGMOID_CHUNK',
            'MAX_MACHINES_IN_ONE_PRODUCT', 'MIN_THREADED_VARIABLES', 'MIN_ENTRIES_FOR_THREADS',
-           'MIN_FEATURES_FOR_THREADS', 'MAX_SERIAL_ENTRIES', 'MAX_ROWS_FOR_ONE_CALL', 'FEATURE_SPACE_WEIGHT',
-           'CANDIDATES_PER_VECTOR', 'ROWS_PER_CANDIDATE', 'MIN_CANDIDATES', 'MAX_CANDIDATES', 'MAX_REDUCED_SET',
-           'MAX_SCREENED_VECTORS', 'MAX_FITTED_ROWS', 'MAX_HELD_OUT_ROWS', 'MAX_COMPRESSION_VALUES']
+           'MIN_FEATURES_FOR_THREADS', 'MAX_ROWS_FOR_ONE_CALL', 'FEATURE_SPACE_WEIGHT', 'CANDIDATES_PER_VECTOR',
+           'ROWS_PER_CANDIDATE', 'MIN_CANDIDATES', 'MAX_CANDIDATES', 'MAX_REDUCED_SET', 'MAX_SCREENED_VECTORS',
+           'MAX_FITTED_ROWS', 'MAX_HELD_OUT_ROWS', 'MAX_COMPRESSION_VALUES']
 
 # %% ../../nbs/engine/policy.ipynb #c7f70756
 # Columns of one call of the fused Gaussian loop. From the rounding error: a lane then
@@ -47,7 +48,7 @@ DENSE_FEATURE_ROWS = 48
 SPARSE_ROWS_AT_ONCE = 32
 # Consecutive columns, on average, that are copied with vector instructions. Switched
 # off, copying the pairs' blocks of usps and news20 takes twice as long.
-MIN_COPIED_RUN = 32
+MIN_COPIED_RUN = 16
 
 # %% ../../nbs/engine/policy.ipynb #72acadf3
 # Entries of X that are converted at once: a megabyte. Not measured.
@@ -115,6 +116,9 @@ DENSE_WEIGHTS = 2**24
 # Kernel entries. With fewer, float32 saves less than checking its bound takes. From an
 # operation count.
 MIN_ROUGH_ENTRIES = 2**17
+# Nanoseconds of a prediction, of which a coefficient costs so many for each row. A
+# shorter one does not repay starting a thread.
+MIN_THREADED_PREDICTION, COEFFICIENT_COST = 6e5, 0.03
 
 # %% ../../nbs/engine/policy.ipynb #a5b44a28
 # Variables in a block: 64 MB in float32. A limit on memory.
@@ -176,6 +180,10 @@ MIN_REUSE_SAVING = 0.4
 # SMO steps for each variable, taken directly before working sets are tried. With none,
 # svmguide1 takes twice the steps.
 DIRECT_STEPS = 2
+# No unit: C times the largest kernel value. Below it nearly every row is needed, and
+# working sets compute rows in batches. Switched off, 3,000 generated rows at C = 0.01
+# take 1.4 times as long.
+MIN_DIRECT_BOUND = 0.05
 # Variables that enter a working set whose block is computed anew. Not measured.
 MIN_ENTERING_COMPUTED = 384
 # One variable enters for so many support vectors, so that selecting stays a small share
@@ -216,9 +224,10 @@ MAX_FLOAT32_TERM_ERROR = 1e3
 # matrix has at most so many times the entries of their blocks. Switched off, letter
 # takes 4.8 (260 rows) and 1.3 (2,000) times as long, and satimage (150) 1.7 times.
 MIN_SMALL_PROBLEMS, MAX_MATRIX_PER_BLOCKS = 3, 4
-# Variables of small problems in one compiled call, so that Ctrl-C is heard. Not
-# measured.
-SMALL_VARIABLES_PER_CALL = 12_800
+# Variables of small problems in one compiled call, the least and the most: enough to
+# repay a thread, and few enough that Ctrl-C is heard. With always the least, a search on
+# 100 small classes takes 1.2 times as long.
+SMALL_VARIABLES_PER_CALL = 3200, 25_600
 # Entries that a problem solved alone computes for each variable, to set against the
 # cost of storing the matrix. With none stored, usps and mnist (3,000 rows, ten classes)
 # take 1.6 and 2.0 times as long. With its rows not grouped, usps and letter take 1.1 to
@@ -464,11 +473,6 @@ MIN_ENTRIES_FOR_THREADS = 2**19
 # Features. From here a Newton step is long enough for threads, however few the
 # entries. Not measured.
 MIN_FEATURES_FOR_THREADS = 200
-
-# %% ../../nbs/engine/policy.ipynb #93ba9ede
-# Kernel entries. Up to this, a prediction ends before a second thread would wake.
-# Not measured.
-MAX_SERIAL_ENTRIES = 2**19
 
 # %% ../../nbs/engine/policy.ipynb #c17b143b
 # Rows. Up to this, a kernel function is called once, for the whole matrix. Switched

@@ -18,12 +18,14 @@ from .gram import Product, is_fused
 from svm_lit.engine.policy import (
     BATCH_ENTRIES,
     CHEAP_ENTRY_COST,
+    COEFFICIENT_COST,
     DENSE_WEIGHTS,
     FUSED_COLUMNS,
     LONG_RUN,
     MAX_INDEXED_FEATURES,
     MAX_UNVECTORISED_ROWS,
     MIN_ROUGH_ENTRIES,
+    MIN_THREADED_PREDICTION,
     PREDICTION_BATCH,
 )
 from .runtime import Workers, chunks
@@ -71,10 +73,11 @@ class _FormulaOutputs:
             take = source.prepared[self.dtype].take
             self.products[width] = Product(source, take, self.coef, width)
         size = PREDICTION_BATCH * (1 if source.cost < CHEAP_ENTRY_COST else 2)
+        each = self.coef.shape[0] * source.cost + self.coef.size * COEFFICIENT_COST
+        short = n * each < MIN_THREADED_PREDICTION
         if self.fused:  # a few long calls, but enough of them for two threads
-            size = max(
-                min(BATCH_ENTRIES // len(self.coef), n // 2 + 1, 16 * size), size
-            )
+            most = min(BATCH_ENTRIES // len(self.coef), n if short else n // 2 + 1)
+            size = max(min(most, 16 * size), size)
 
         def fill_batch(part: slice) -> None:
             batch = Z if part.stop - part.start == n else Z[part]
@@ -86,7 +89,7 @@ class _FormulaOutputs:
             if half is not None:
                 half[part] = rows.half
 
-        with Workers(n_jobs) as workers:
+        with Workers(1 if short else n_jobs) as workers:
             workers.map(fill_batch, chunks(n, size))
 
 # %% ../../nbs/engine/21_predict.ipynb #pr000001
@@ -199,8 +202,12 @@ class Expansion:
             return None
         return _compact(linear_weights(self.vectors, self.coef).T)
 
-    def __call__(self, Z: Matrix, n_jobs: int | None = None) -> Array:
-        out = np.zeros((count_rows(Z), self.coef.shape[1]), order="F")
+    def __call__(
+        self, Z: Matrix, n_jobs: int | None = None, out: Array | None = None
+    ) -> Array:
+        "The outputs, which are written to `out` if that is given. It must hold zeros."
+        if out is None:
+            out = np.zeros((count_rows(Z), self.coef.shape[1]), order="F")
         if not out.size or (self.w is None and not self.coef.shape[0]):
             return out
         if callable(self.kernel.kind) or self.kernel.kind == "precomputed":

@@ -17,6 +17,7 @@ from typing import Any, Literal, NamedTuple, Protocol, TypeAlias, cast
 import numpy as np
 from scipy import sparse
 
+from .lanes import filled, load_some, store, width
 from svm_lit.engine.policy import (
     CHEAP_ENTRY_COST,
     CONVERSION_ENTRIES,
@@ -35,7 +36,7 @@ from svm_lit.engine.policy import (
     SPARSE_ROW_COST,
     USER_FUNCTION_COST,
 )
-from .runtime import chunks
+from .runtime import chunks, compiled
 from .tiles import DenseRows, SparseRows, gather, to_gaussian
 from ..support.arrays import Array, Index, Matrix, Sparse, is_sparse
 
@@ -138,8 +139,8 @@ def _sparse_rows(frame: Frame, X: Matrix, dtype: Precision) -> SparseRows:
         frame.gaps.close(values)
     spans = np.column_stack([X.indptr[:-1], X.indptr[1:]]).astype(np.int64)
     lengths = spans[:, 1] - spans[:, 0]
-    half, filled = np.zeros(len(spans), dtype), lengths > 0
-    half[filled] = np.add.reduceat(values * values, spans[filled, 0]) / 2
+    half, used = np.zeros(len(spans), dtype), lengths > 0
+    half[used] = np.add.reduceat(values * values, spans[used, 0]) / 2
     features, width = X.indices, X.shape[1]
     if frame.kept is not None:  # any other feature goes to one spare column
         features, width = _renumber(features, frame.kept), len(frame.kept) + 1
@@ -218,13 +219,16 @@ class Source(Protocol):
         "K(a, b), as a new contiguous array."
 
 # %% ../../nbs/engine/19_sources.ipynb #f54f03ae
-def _raise_to(tile: Array, degree: int) -> Array:
-    "tile ** degree, by repeated squaring."
-    if degree <= 1:
-        return tile if degree else np.ones_like(tile)
-    half = _raise_to(tile, degree // 2)
-    power = half * half
-    return np.multiply(power, tile, out=power) if degree % 2 else power
+@compiled
+def _to_polynomial(tile: Array, coef0: float, degree: int) -> None:
+    "Turn inner products into (a·b + coef0) ** degree in place, by repeated squaring."
+    for s in range(len(tile)):
+        for t in range(0, tile.shape[1], width(tile)):
+            square, power, left = load_some(tile, s, t) + coef0, filled(tile, 1), degree
+            while left:
+                power = power * square if left % 2 else power
+                square, left = square * square, left // 2
+            store(tile, s, t, power)
 
 
 def _distant_gaussian(a: Any, b: Any) -> Array:
@@ -246,8 +250,7 @@ def formula_tile(kernel: Kernel, a: Any, b: Any, distant: bool) -> Array:
     if kernel.kind == "rbf":
         to_gaussian(tile, a.half, b.half)
     elif kernel.kind == "poly":
-        tile += float(kernel.coef0)
-        tile = _raise_to(tile, kernel.degree)
+        _to_polynomial(tile, float(kernel.coef0), int(kernel.degree))
     elif kernel.kind == "sigmoid":
         tile += float(kernel.coef0)
         np.tanh(tile, out=tile)

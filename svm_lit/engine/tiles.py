@@ -264,17 +264,20 @@ def combine(
 @compiled
 def gather(matrix: Array, rows: Index, cols: Index, out: Array) -> None:
     "out[s, t] = matrix[rows[s], cols[t]], in the top left corner of `out`."
-    starts, runs = np.empty(len(cols) + 1, np.uintp), 0
-    for t in range(len(cols)):
-        starts[runs] = t
-        runs += t == 0 or cols[t] != cols[t - 1] + 1
-    starts[runs] = len(cols)
-    for s in range(len(rows)):
-        row = rows[s]
-        if len(cols) < MIN_COPIED_RUN * runs:
+    runs = 1
+    for t in range(1, len(cols)):
+        runs += cols[t] != cols[t - 1] + 1
+    if len(cols) < MIN_COPIED_RUN * runs:
+        for s, row in enumerate(rows):
             for t in range(len(cols)):
                 out[s, t] = matrix[row, np.uintp(cols[t])]
-            continue
+        return
+    starts, run = np.empty(runs + 1, np.uintp), 0
+    for t in range(len(cols)):
+        starts[run] = t
+        run += t == 0 or cols[t] != cols[t - 1] + 1
+    starts[runs] = len(cols)
+    for s, row in enumerate(rows):
         for run in range(runs):
             first, column = starts[run], np.uintp(cols[starts[run]])
             for k in range(starts[run + 1] - first):

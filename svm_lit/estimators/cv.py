@@ -88,7 +88,7 @@ from svm_lit.estimators.core.validation import (
     check_weights,
     one_of,
 )
-from .state import BinaryMachine, Finish, Lead, State
+from .state import BinaryMachine, State
 from .svc import SVC, VOTING_DOC, formulate_svc
 from svm_lit.estimators.svr import (
     QUANTILE,
@@ -97,7 +97,7 @@ from svm_lit.estimators.svr import (
     prepare_regressor,
     regressor_state,
 )
-from ..support.arrays import Array, Data, Index, Labels, Matrix
+from ..support.arrays import Array, Index, Labels, Matrix
 
 # %% ../../nbs/estimators/cv.ipynb #f03595a7
 def _solve_paths(
@@ -129,22 +129,21 @@ def _solve_paths(
     return dict(zip(Cs, zip(by_C, outputs, strict=True), strict=True))
 
 # %% ../../nbs/estimators/cv.ipynb #3fa376c0
-class _FromValues(KernelSVM):
-    "A model whose `X` is its machines' values on some rows."
+def _on_outputs(state: State) -> State:
+    "The model whose features are the outputs f − b of the machines of `state`."
+    count, machines = len(state.support), len(state.b)
+    return replace(
+        state,
+        kernel=Kernel("linear"),
+        shape=(state.shape[0], machines),
+        vectors=np.zeros((count, machines)),
+        w=np.eye(machines),
+    )
 
-    def _evaluate(self, X: Data, finish: Finish, lead: Lead | None = None) -> Labels:
-        return finish(np.array(X))
 
-
-class _SVCFromValues(_FromValues, SVC): ...
-
-
-class _SVRFromValues(_FromValues, SVR): ...
-
-
-_STEPS: dict[type, tuple[Any, Any, Any]] = {
-    SVC: (prepare_classifier, formulate_svc, _SVCFromValues),
-    SVR: (prepare_regressor, formulate_svr, _SVRFromValues),
+_STEPS: dict[type, tuple[Any, Any]] = {
+    SVC: (prepare_classifier, formulate_svc),
+    SVR: (prepare_regressor, formulate_svr),
 }
 
 
@@ -164,7 +163,7 @@ def _svm_task(
     kind, split = type(study.model), study.splits[task.split]
     own = {"cache_size": study.model.cache_size / 2, "n_jobs": workers.count}
     parameters = vars(study.model) | task.fixed | own | {"verbose": False}
-    prepare, formulate, from_values = _STEPS[kind]
+    prepare, formulate = _STEPS[kind]
     held, previous = study.held_out(task.split), None
     path: dict[float, tuple[Solutions, Array | None]] = {}
 
@@ -191,7 +190,7 @@ def _svm_task(
         previous = uncentre(_state(model, data, problems, solutions), data)
         if f is None or not held.plain:
             return model.install(previous), held.X
-        return from_values(**parameters | {"C": C}).install(previous), f + previous.b
+        return model.install(_on_outputs(previous)), f
 
     return run_trials(task.path, fit, held)
 

@@ -23,7 +23,7 @@ from svm_lit.engine.linear.nystroem import (
     landmark_bytes,
     make_basis,
 )
-from ..engine.policy import MAX_SERIAL_ENTRIES, ROWS_PER_READ
+from ..engine.policy import ROWS_PER_READ
 from ..engine.predict import linear_weights
 from ..engine.runtime import Workers, chunks
 from ..engine.sources import KernelLike
@@ -281,7 +281,7 @@ class NystroemSVC(PlattClassifier, NystroemSVM):
         return self
 
     def _evaluate(self, X: Data, finish: Callable[[Array], Labels]) -> Labels:
-        return evaluate(self, X, finish, MAX_SERIAL_ENTRIES)
+        return evaluate(self, X, finish)
 
 # %% ../../nbs/estimators/nystroem.ipynb #75c87a5e
 @documented(TUBE_DOC, TUBE_MACHINE_DOC, *_NYSTROEM_DOCS)
@@ -357,4 +357,4 @@ class NystroemSVR(RegressorMixin, NystroemSVM):
 
     def predict(self, X: Data) -> Array:
         "The value of f for each row of `X`, of shape (n_samples,)."
-        return evaluate(self, X, np.ravel, MAX_SERIAL_ENTRIES)
+        return evaluate(self, X, np.ravel)

@@ -38,10 +38,10 @@ from svm_lit.estimators.core.validation import (
     check_weights,
     fitting,
 )
-from .state import State, read
+from .state import State, evaluate, read
 from ..nu_one_class import one_class_problem
 from ..problem import Solution
-from ..support.arrays import Array, Data, Index
+from ..support.arrays import Array, Data, Index, Labels
 
 # %% ../../nbs/estimators/one_class.ipynb #88f54b0d
 def inclusive_intercept(solution: Solution, data: Training, workers: Workers) -> float:
@@ -134,7 +134,7 @@ class OneClassSVM(OutlierMixin, KernelSVM):
 
     def decision_function(self, X: Data) -> Array:
         "The value of f for each row of `X`: negative for an outlier."
-        return self._evaluate(X, np.ravel)
+        return evaluate(self, X, np.ravel)
 
     def score_samples(self, X: Data) -> Array:
         "The decision function without its intercept: lower for a more unusual row."
@@ -146,4 +146,7 @@ class OneClassSVM(OutlierMixin, KernelSVM):
         def sides(f: Array) -> Index:
             return np.where(f[:, 0] >= 0, 1, -1)
 
-        return self._evaluate(X, sides, lambda f: (sides(f), np.abs(f[:, 0])))
+        def lead(f: Array, bound: Array) -> tuple[Index, Labels]:
+            return sides(f), np.abs(f[:, 0]) > bound
+
+        return evaluate(self, X, sides, lead)

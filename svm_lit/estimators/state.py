@@ -142,8 +142,8 @@ def read(part: Callable[[Any], Any], doc: str) -> Any:
 
 
 Finish: TypeAlias = Callable[[Array], Labels]
-# From f: labels, and for each the error in f that it would survive.
-Lead: TypeAlias = Callable[[Array], tuple[Labels, Array]]
+# From f and a bound on each row's errors: labels, and whether each is certain.
+Lead: TypeAlias = Callable[[Array, Array], tuple[Labels, Labels]]
 
 
 def _labels(
@@ -152,19 +152,18 @@ def _labels(
     if lead is None or (rough := state.expansion.rough(Z, n_jobs)) is None:
         return finish(state.f(Z, n_jobs))
     f, bound = rough
-    labels, survives = lead(np.add(f, state.b, out=f))
-    if len(doubtful := np.flatnonzero(~(survives > bound))):
+    labels, certain = lead(np.add(f, state.b, out=f), bound)
+    if len(doubtful := np.flatnonzero(~certain)):
         labels[doubtful] = finish(state.f(Z[doubtful], n_jobs))
     return labels
 
 
 def evaluate(
-    model: Estimator, X: Data, finish: Finish, serial: int = 0, lead: Lead | None = None
+    model: Estimator, X: Data, finish: Finish, lead: Lead | None = None
 ) -> Labels:
     "`finish(f)`, where f has a row for each row of `X` and a column for each machine."
     state, n_jobs = require_fitted(model, "state_"), vars(model)["n_jobs"]
     Z, width = check_query(model, X, state.kernel.kind), len(state.b) // 2
-    n_jobs = 1 if Z.shape[0] * len(state.support) <= serial else n_jobs
     return in_batches(
         lambda batch: _labels(state, batch, n_jobs, finish, lead), Z, width
     )

@@ -52,7 +52,7 @@ from svm_lit.estimators.core.validation import (
     fitting,
     number,
 )
-from .state import State, machine_slots, read
+from .state import State, evaluate, machine_slots, read
 from ..nu_one_class import nu_svr_problem
 from ..support.arrays import Array, Data, Index
 from ..svr import quantile_problem, svr_problem
@@ -156,6 +156,8 @@ def solve_targets(
     data: RegressorTraining, problems: Problems, settings: Settings, units: Array
 ) -> Solutions:
     "Solve each problem to its own unit of tolerance. `settings` has the least of them."
+    if len(units) == 1:
+        return solve_problems(data, problems, settings)
     k = 2.0 ** np.ceil(np.log2(units.min() / units))
     each = k.repeat(problems.sizes)
     smaller = {name: getattr(problems, name) * each for name in ("p", "C", "start")}
@@ -196,7 +198,7 @@ class KernelRegressor(RegressorMixin, KernelSVM):
 
     def predict(self, X: Data) -> Array:
         "The value of f for each row of `X`, with a column for each of several targets."
-        return self._evaluate(X, as_scores)
+        return evaluate(self, X, as_scores)
 
 # %% ../../nbs/estimators/svr.ipynb #eb207709
 _WIDTH_DOC = """

@@ -197,9 +197,10 @@ def fit_linear(
         return best_intercept(rows, loss, fit) if flat else fit
 
     fit, cut = with_clipped_targets(loss, solve, lambda fit: rows.times(fit.w) + fit.b)
-    left_out = float(loss.C @ np.where(loss.side * cut < 0, 0.0, np.abs(cut)))
-    b = float(fit.b - rows.shift @ fit.w)
-    return replace(fit, b=b, objective=fit.objective + left_out)
+    if cut.any():
+        left_out = float(loss.C @ np.where(loss.side * cut < 0, 0.0, np.abs(cut)))
+        fit = replace(fit, objective=fit.objective + left_out)
+    return replace(fit, b=float(fit.b - rows.shift @ fit.w))
 
 # %% ../../../nbs/engine/linear/38_fit.ipynb #6e4ebc1d
 def _is_plain(problem: Problem) -> bool:

@@ -77,9 +77,9 @@ def _scaled(arrays: RowArrays, which: Index, weight: Array, A: Array) -> None:
 
 def _dense_outer(arrays: RowArrays, which: Index, weight: Array, S: Array) -> None:
     "Add weight · (x, 1)(x, 1)ᵀ for some dense rows to S."
-    A, signs = np.zeros((len(which), len(S))), np.sign(weight[which])
+    A, own = np.zeros((len(which), len(S))), weight[which]
     _scaled(arrays, which, weight, A)
-    S += A.T @ (A if signs.min() > 0 else signs[:, None] * A)
+    S += A.T @ (A if own.min() > 0 else np.sign(own)[:, None] * A)
 
 # %% ../../../nbs/engine/linear/36_newton.ipynb #2711c3b9
 @singledispatch  # chapter 41 has its own, for rows that are not stored

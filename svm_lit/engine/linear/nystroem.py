@@ -142,9 +142,12 @@ def storage_for(n: int, m: int) -> np.dtype[np.floating]:
 def features(basis: Basis, X: Matrix, rows: Index, n_jobs: int | None = None) -> Array:
     "φ(x) for those `rows` of `X`."
     dtype = storage_for(len(rows), len(basis.T))
-    out = np.empty((len(rows), basis.T.shape[1]), dtype)
+    out = np.zeros((len(rows), basis.T.shape[1]), dtype)
     for i in chunks(len(rows), ROWS_PER_READ):
-        out[i] = basis.phi(X[rows[i]], n_jobs)
+        if basis.Q is None:
+            basis.expansion(X[rows[i]], n_jobs, out[i])
+        else:
+            out[i] = basis.phi(X[rows[i]], n_jobs)
     return out
 
 # %% ../../../nbs/engine/linear/41_nystroem.ipynb #f75826f4

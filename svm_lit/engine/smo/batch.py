@@ -30,9 +30,9 @@ from svm_lit.engine.policy import (
 )
 from ..runtime import Workers, chunks, compiled, progress
 from .decomposition import Settings, fits_in_memory, solve
-from .inner import compiled_verdict, inner_smo
-from ..tiles import add_dots, gather
-from ...problem import Problem, Solution
+from .inner import follow_moves, inner_smo
+from ..tiles import gather
+from ...problem import Problem, Solution, verdict
 from ...support.arrays import Array, Index, Labels
 
 # %% ../../../nbs/engine/smo/27_batch.ipynb #678379b3
@@ -142,23 +142,22 @@ def _solve_each(
     out: Array,
 ) -> None:
     "Solve in place the problems of (y, p, C, α) between these `ends`; report in `out`."
+    block, zeros, v = full_block(np.empty((1, 1))), np.zeros(1), np.empty(1)
     for k in range(len(out)):
         own, n = slice(ends[k], ends[k + 1]), ends[k + 1] - ends[k]
         if n == 0:
             continue
+        if n != len(v):  # or else the last problem's memory serves again
+            block, zeros, v = full_block(np.empty((n, n))), np.zeros(n), np.empty(n)
         y, p, C, alpha = data[0][own], data[1][own], data[2][own], data[3][own]
-        block, v, work = np.empty((n, n)), np.empty(n), np.empty(n)
-        gather(K, rows[own], rows[own], block)
+        gather(K, rows[own], rows[own], block.entries)
         for t in range(n):
-            v[t], work[t] = -y[t] * p[t], -y[t] * alpha[t]
-        add_dots(v, block, work)
-        out[k, 5] = inner_smo(
-            full_block(block), y, C, alpha, v, 1 + per_sign[k], tol, limit
-        )[0]
-        for column, figure in enumerate(
-            compiled_verdict(y, p, C, alpha, v, per_sign[k])
-        ):
-            out[k, column] = figure
+            v[t] = -y[t] * p[t]
+        follow_moves(block, y, zeros, alpha, v)
+        out[k, 5], _ = inner_smo(block, y, C, alpha, v, 1 + per_sign[k], tol, limit)
+        figures = verdict(y, p, C, alpha, v, per_sign[k])
+        for column in range(5):
+            out[k, column] = figures[column]
 
 # %% ../../../nbs/engine/smo/27_batch.ipynb #ff989c07
 def solve_small(
@@ -181,9 +180,9 @@ def solve_small(
             out[part],
         )
 
-    workers.map(
-        run, chunks(len(sizes), SMALL_VARIABLES_PER_CALL // int(sizes.max(initial=1)))
-    )
+    (least, most), largest = SMALL_VARIABLES_PER_CALL, int(sizes.max(initial=1))
+    share = min(max(len(sizes) * largest // workers.count + largest, least), most)
+    workers.map(run, chunks(len(sizes), share // largest))
     b, r, objective, violation, gap, steps = out.T.copy()
     verdicts = steps.astype(np.int64), (steps < MAX_EXACT_STEPS) & (violation <= tol)
     return Solutions(sizes, alpha, b, r, objective, violation, gap, *verdicts)

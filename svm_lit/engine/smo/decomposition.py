@@ -34,6 +34,7 @@ from svm_lit.engine.policy import (
     MAX_MATRIX_COST,
     MAX_SMALL_PROBLEM,
     MAX_WORKING_SET,
+    MIN_DIRECT_BOUND,
     MIN_ENTERING_COMPUTED,
     MIN_REUSE_SAVING,
     MIN_SHRINKING_SAVING,
@@ -140,8 +141,10 @@ def solve_in_memory(run: Run) -> Array:
     if len(y) <= MAX_SMALL_PROBLEM:
         risked = min(MAX_EXACT_STEPS, run.left // 2)
         done = run.advance(direct, min(tol, EXACT_TOLERANCE), risked)
-    elif workspace.scratch is not None and np.array_equal(
-        block.at, np.arange(len(block.slot))
+    elif (
+        workspace.scratch is not None
+        and np.array_equal(block.at, np.arange(len(block.slot)))
+        and problem.C.max() * direct.size() > MIN_DIRECT_BOUND
     ):
         done = run.advance(direct, tol, DIRECT_STEPS * len(y))
     if not done:
@@ -235,9 +238,9 @@ def sweep(run: Run, gradient: Gradient, blocks: Iterator[Index], goal: float) ->
     while len(B):
         v = gradient.v[B] - missing
         jobs: list[Callable[[], Any]] = [partial(solve, B, K, v, following)]
-        jobs += [partial(entries, following), upcoming]
         jobs += [partial(gradient.update, *last)] if last else []
-        (last, missing), K, after_that, *_ = view.workers.map(call, jobs)
+        jobs += [partial(entries, following), upcoming]
+        (last, missing), *_, K, after_that = view.workers.map(call, jobs)
         B, following = following, after_that
     gradient.update(*cast(Move, last))
 
@@ -377,12 +380,14 @@ class Decomposition:
         "Solve in place, and return the signed gradient."
         run, gradient, rounding = self.run, self.gradient, self.run.rounding
         alpha, v, tol = run.alpha, gradient.v, run.settings.tol
-        last_error = math.inf
+        error, last_error, turn = 0.0, math.inf, 0
         while True:
             self.view.workers.checkpoint()
             state = self.state(gradient.active)
             found = b, r, violation = compiled_offsets(*state, self.problem.per_sign)
-            error = rounding.error(alpha, v)
+            turn += 1
+            if turn % 4 == 1 or not (violation > max(tol, error) and run.left > 0):
+                error = rounding.error(alpha, v)  # it changes slowly, and takes a pass
             run.report(violation)
             if violation > max(tol, error) and run.left > 0:
                 self.iterate(state, found, max(tol, error))
@@ -393,7 +398,7 @@ class Decomposition:
                 if not (error < last_error / 2 and doubtful.any()):
                     return v
                 rounding.restart(gradient.active[doubtful], alpha, v)
-                last_error = error
+                error, last_error = 0.0, error
                 if rounding.is_coarse(tol):
                     return v
             elif gradient.shrunk:

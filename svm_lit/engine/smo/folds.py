@@ -31,7 +31,7 @@ from svm_lit.engine.smo.batch import (
 )
 from .decomposition import Settings
 from .gradient import ProblemGram, noise
-from .inner import inner_smo
+from .inner import follow_moves, inner_smo
 from .path import restore_equality
 from ..sources import Formula, Precision, Source, formula_tile
 from ..tiles import gather
@@ -39,15 +39,6 @@ from ...problem import Problem, offset
 from ...support.arrays import Array, Index, Labels, Matrix
 
 # %% ../../../nbs/engine/smo/29_folds.ipynb #e5bb4e9d
-@register_jitable
-def _update_gradient(K: Array, y: Array, old: Array, new: Array, v: Array) -> None:
-    "Turn the signed gradient at the multipliers `old` into that at `new`."
-    for t in range(len(y)):
-        change = y[t] * (new[t] - old[t])
-        for s in range(len(y) if change else 0):
-            v[s] -= change * K[t, s]
-
-
 @register_jitable
 def _snap_to_bounds(C: Array, alpha: Array, rounding: float) -> None:
     "Put on its bound each multiplier that only rounding keeps off it."
@@ -76,7 +67,8 @@ def _machine_folds(
             max(folds, int(data[t, 3]) + 1),
             max(rounding, 1e-12 * full[t]),
         )
-    _update_gradient(K, y, alpha, full, v_full)
+    block = full_block(K)
+    follow_moves(block, y, alpha, full, v_full)
     for t in range(n):
         scores[t] = y[t] - v_full[t] + b
         low, high = min(low, scores[t]), max(high, scores[t])
@@ -87,8 +79,8 @@ def _machine_folds(
             C[t] = data[t, 1] * stay if stay else 0.0  # the bound may be infinite
             alpha[t], v[t] = min(full[t], C[t]), v_full[t]
         restore_equality(y, C, alpha, _ZERO, rounding)
-        _update_gradient(K, y, full, alpha, v)
-        done = inner_smo(full_block(K), y, C, alpha, v, _ONE, tol, limit)[1]
+        follow_moves(block, y, full, alpha, v)
+        done = inner_smo(block, y, C, alpha, v, _ONE, tol, limit)[1]
         _snap_to_bounds(C, alpha, rounding)
         b = offset(y, C, alpha, v, 0.0)[0]
         if not (done and abs(b) < np.inf):

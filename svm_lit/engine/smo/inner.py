@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['compiled_certify', 'V', 'DIAGONAL', 'PLACE', 'compiled_verdict', 'compiled_offsets', 'set_masks', 'keep_best',
-           'winner', 'select_i', 'select_j', 'take_steps', 'inner_smo']
+           'select_i', 'select_j', 'take_steps', 'follow_moves', 'inner_smo']
 
 # %% ../../../nbs/engine/smo/22_inner.ipynb #4ca7e72d
 import inspect
@@ -20,6 +20,7 @@ import svm_lit.smo
 from ..gram import LazyBlock, diagonal_entry, fetch_row
 from svm_lit.engine.lanes import (
     aligned,
+    argmax,
     filled,
     largest,
     load,
@@ -29,8 +30,7 @@ from svm_lit.engine.lanes import (
     width,
 )
 from ..runtime import compiled
-from ..tiles import combine
-from ...problem import can_move, certify, offsets, verdict
+from ...problem import can_move, certify, offset, offsets, verdict
 from ...smo import curvature, step
 from ...support.arrays import Array
 
@@ -38,7 +38,12 @@ from ...support.arrays import Array
 for _module in svm_lit.problem, svm_lit.smo:
     for _, _function in inspect.getmembers(_module, inspect.isfunction):
         if _function.__module__ == _module.__name__:
-            register_jitable(_function)
+            _liberties = {"contract"}
+            if _function in (offset, verdict):
+                _liberties = {"nsz", "reassoc"} | (
+                    {"nnan"} if _function is offset else set()
+                )
+            register_jitable(fastmath=_liberties, _nrt=False)(_function)
 
 # %% ../../../nbs/engine/smo/22_inner.ipynb #3a4ec4f8
 @compiled
@@ -77,14 +82,7 @@ V, DIAGONAL, PLACE = 4, 5, 6  # the rows of `work` that follow the four masks
 @register_jitable(forceinline=True, _nrt=False)
 def keep_best(best: Any, at: Any, value: Any, place: Any) -> tuple[Any, Any]:
     "In each lane, the larger of `best` and `value`, and the place that it came from."
-    better = value >= best
-    return where(better, value, best), where(better, place, at)
-
-
-@register_jitable(forceinline=True, _nrt=False)
-def winner(best: Any, at: Any) -> int:
-    "The last place that holds the largest value."
-    return int(largest(where(best >= largest(best), at, 0)))
+    return where(best > value, best, value), where(value >= best, place, at)
 
 # %% ../../../nbs/engine/smo/22_inner.ipynb #3d4aadf9
 @register_jitable(forceinline=True, _nrt=False)
@@ -92,14 +90,13 @@ def select_i(
     K: Array, work: Array, side: int, i: int, j: int, d_i: float, d_j: float
 ) -> int:
     "Update v for the last step, which moved yα by d_i and d_j, and find the next i."
-    best, at = filled(work, -np.inf), filled(work, 0)
+    best, at, place = filled(work, -np.inf), filled(work, 0), load(work, PLACE, 0)
     for t in range(0, work.shape[1], width(work)):
         v = load(work, V, t) - load_some(K, i, t) * d_i - load_some(K, j, t) * d_j
         store(work, V, t, v)
-        best, at = keep_best(
-            best, at, v - load(work, 2 * side, t), load(work, PLACE, t)
-        )
-    return winner(best, at)
+        best, at = keep_best(best, at, v - load(work, 2 * side, t), place)
+        place = place + width(work)
+    return min(argmax(best, at), K.shape[1] - 1)
 
 # %% ../../../nbs/engine/smo/22_inner.ipynb #f40361ae
 @register_jitable(forceinline=True, _nrt=False)
@@ -108,15 +105,16 @@ def select_j(
 ) -> tuple[int, float]:
     "The best j to lower while i is raised, and the largest violation of any j with i."
     best = worst = at = filled(work, 0)
+    place = load(work, PLACE, 0)
     v_i, K_ii = work[V, i] - work[2 * side, i], work[DIAGONAL, i]
     for t in range(0, work.shape[1], width(work)):
         b_it = v_i - load(work, V, t) - load(work, 2 * side + 1, t)
         b_it = where(b_it > 0, b_it, 0)
         a_it = 0 - curvature(K_ii, load(work, DIAGONAL, t), load_some(K, row, t))
         gain = b_it * b_it / where(a_it > tau, a_it, tau)
-        best, at = keep_best(best, at, gain, load(work, PLACE, t))
-        worst = where(worst > b_it, worst, b_it)
-    return winner(best, at), largest(worst)
+        best, at = keep_best(best, at, gain, place)
+        worst, place = where(worst > b_it, worst, b_it), place + width(work)
+    return min(argmax(best, at), K.shape[1] - 1), largest(worst)
 
 # %% ../../../nbs/engine/smo/22_inner.ipynb #in000001
 @register_jitable(_nrt=False)
@@ -160,6 +158,15 @@ def take_steps(
     return steps
 
 # %% ../../../nbs/engine/smo/22_inner.ipynb #98362f70
+@register_jitable(_nrt=False)
+def follow_moves(block: LazyBlock, y: Array, old: Array, new: Array, v: Array) -> None:
+    "Turn the signed gradient v at the multipliers `old` into that at `new`."
+    for t in range(len(y)):
+        change, row = y[t] * (new[t] - old[t]), np.uintp(block.slot[t])
+        for s in range(len(y) if change else 0):
+            v[s] -= change * block.entries[row, s]
+
+
 @compiled
 def inner_smo(
     block: LazyBlock,
@@ -176,30 +183,21 @@ def inner_smo(
     Returns the number of steps, at most `limit`, and whether that goal was met.
     """
     K, n, steps = block.entries, len(y), 0
-    work = aligned(7, n, K)
-    change, moved, span = np.empty(n), np.empty(n, np.int64), np.empty(2, np.int64)
+    work, before = aligned(7, n, K), np.empty(n)
     while True:
-        b, r, violation = compiled_offsets(y, C, alpha, v, sides == 2)
+        b, r, violation = offsets(y, C, alpha, v, sides == 2)
         if not violation > tol or steps >= limit:
             return steps, not violation > tol
-        for t in range(work.shape[1]):
-            work[0, t] = work[1, t] = work[2, t] = work[3, t] = np.inf
-            work[V, t] = work[DIAGONAL, t] = work[PLACE, t] = 0
+        for t in range(0, work.shape[1], width(work)):
+            for row in range(7):
+                store(work, row, t, filled(work, np.inf if row < V else 0.0))
         for t in range(n):
             set_masks(work, t, (sides - 1) * (y[t] < 0), y[t], alpha[t], C[t])
-            work[V, t] = (v[t] - (b - r * y[t])) / violation
-            work[DIAGONAL, t], work[PLACE, t], change[t] = (
-                diagonal_entry(block, t),
-                t,
-                alpha[t],
-            )
+            work[V, t], before[t] = (v[t] - (b - r * y[t])) / violation, alpha[t]
+            work[DIAGONAL, t] = diagonal_entry(block, t)
+        for t in range(width(work)):
+            work[PLACE, t] = t
         goal = max(0.999 * tol / violation, 1000 * np.finfo(K.dtype).eps)
-        taken = take_steps(
-            block, (y, C, alpha), work, sides, violation, goal, limit - steps
-        )
-        steps, m = steps + max(taken, 1), 0
-        for t in range(n):
-            change[m], moved[m] = y[t] * (change[t] - alpha[t]), block.slot[t]
-            m += change[m] != 0
-        span[0], span[1] = 0, m
-        combine(v[np.newaxis], K, span, moved, change)
+        state, most = (y, C, alpha), limit - steps
+        steps += max(take_steps(block, state, work, sides, violation, goal, most), 1)
+        follow_moves(block, y, before, alpha, v)

@@ -126,16 +126,22 @@ def select_working_set(
     marks, and at most `wanted` + 4 others.
     """
     violations, place = sort_into_bins(state, per_sign, found, keep)
-    rates, best, worst = np.zeros(4 * BINS), np.zeros(4), np.zeros(4, np.int64)
+    counts, rates = np.zeros(4 * BINS, np.int64), np.empty(4 * BINS)
+    best, worst = np.zeros(4), np.zeros(4, np.int64)
     for t in range(len(place)):
-        rates[place[t]] += 1
+        counts[place[t]] += 1
         if violations[t] >= best[place[t] // BINS]:
             best[place[t] // BINS], worst[place[t] // BINS] = violations[t], t
+    for k in range(4 * BINS):
+        rates[k] = counts[k]
     groups, complete = 4 if per_sign else 2, True
     for g in range(groups):
         complete &= to_rates(rates[g * BINS :], wanted / groups, sampled)
-    chosen, credit, q = np.empty(len(place), np.int64), np.zeros(4), 0
+    chosen, credit, count, q = np.empty(len(place), np.int64), np.zeros(4), 0, 0
     for t in range(len(place)):
+        chosen[count] = t
+        count += (rates[place[t]] > 0) | keep[t] | (t == worst[place[t] // BINS])
+    for t in chosen[:count]:
         g = place[t] // BINS
         total = credit[g] + rates[place[t]]
         credit[g], chosen[q] = total - (total >= 1), t

@@ -44,7 +44,7 @@ from svm_lit.estimators.core.validation import (
     require_fitted,
     seed_of,
 )
-from ..state import ClassifierState, machine_slots, read
+from ..state import ClassifierState, evaluate, machine_slots, read
 from ...multiclass import Teams, class_pairs, ovo_teams, ovr_teams, vote
 from ...probability import couple, sigmoid_probability
 from ...support.arrays import Array, Data, Index, Labels
@@ -267,30 +267,33 @@ def winners(state: ClassifierState, f: Array, break_ties: bool = True) -> Labels
 
 # %% ../../../nbs/estimators/core/classifier.ipynb #2d1ecbf7
 @compiled
-def _narrowest_wins(f: Array, M: int) -> Array:
-    "For each class and row, its least margin over a rival. f has a line for each pair."
-    least, pair = np.full((M, f.shape[1]), np.inf), 0
+def _vote_ranges(f: Array, bound: Array, M: int) -> Index:
+    "For each class and row, its fewest and its most votes. f has a line for each pair."
+    votes, pair = np.zeros((2, M, f.shape[1]), np.int32), 0
     for i in range(M):
         for j in range(i + 1, M):
             for s in range(f.shape[1]):
-                least[i, s] = min(least[i, s], f[pair, s])
+                votes[0, i, s] += f[pair, s] > bound[s]
+                votes[1, i, s] += not f[pair, s] < -bound[s]
             for s in range(f.shape[1]):
-                least[j, s] = min(least[j, s], -f[pair, s])
+                votes[0, j, s] += f[pair, s] < -bound[s]
+                votes[1, j, s] += not f[pair, s] > bound[s]
             pair += 1
-    return least
+    return votes
 
 
-def leaders(state: ClassifierState, f: Array) -> tuple[Labels, Array]:
-    "The `winners`, and for each how wrong every f may be without changing it."
+def leaders(state: ClassifierState, f: Array, bound: Array) -> tuple[Labels, Labels]:
+    "The `winners`, and whether each is certain if its row of f is off by up to `bound`."
     if len(state.classes) == 2:
         scores = pair_scores(state, f)
         slope = 1.0 if state.sigmoids is None else abs(state.sigmoids[0, 0]) + 1e-300
-        return state.classes.take(scores > 0), (np.abs(scores) - 1e-15) / slope
+        return state.classes.take(scores > 0), np.abs(scores) - 1e-15 > slope * bound
     if state.multiclass == "ovr":
         second, first = np.sort(f)[:, -2:].T
-        return state.classes.take(f.argmax(axis=1)), (first - second) / 2
-    least = _narrowest_wins(f.T, len(state.classes))
-    return state.classes.take(least.argmax(axis=0)), least.max(axis=0)
+        return state.classes.take(f.argmax(axis=1)), first - second > 2 * bound
+    fewest, most = _vote_ranges(f.T, bound, len(state.classes))
+    contenders = (most >= fewest.max(axis=0)).sum(axis=0)
+    return state.classes.take(fewest.argmax(axis=0)), contenders == 1
 
 # %% ../../../nbs/estimators/core/classifier.ipynb #2274f679
 def _libsvm_sigmoid(state: ClassifierState, row: int) -> Array:
@@ -324,7 +327,7 @@ class KernelClassifier(ClassifierMixin, KernelSVM):
         state = require_fitted(self, "state_")
         coupled = state.sigmoids is not None and len(state.classes) > 2
         finish = partial(winners, state, break_ties=self.break_ties)
-        return self._evaluate(X, finish, None if coupled else partial(leaders, state))
+        return evaluate(self, X, finish, None if coupled else partial(leaders, state))
 
     def decision_function(self, X: Data) -> Array:
         """Scores for the rows of `X`.
@@ -339,7 +342,7 @@ class KernelClassifier(ClassifierMixin, KernelSVM):
             after each probability has been multiplied by its class weight.
         """
         link = pair_scores if self.decision_function_shape == "ovo" else class_scores
-        return self._evaluate(X, lambda f: link(self.state_, f))
+        return evaluate(self, X, lambda f: link(self.state_, f))
 
     @available_if(offers_probability)  # type: ignore[untyped-decorator]
     def predict_proba(self, X: Data) -> Array:
@@ -351,7 +354,7 @@ class KernelClassifier(ClassifierMixin, KernelSVM):
         state = require_fitted(self, "state_")
         if state.sigmoids is None:
             raise NotFittedError("predict_proba needs a fit with probability=True.")
-        return self._evaluate(X, lambda f: class_probabilities(state, f))
+        return evaluate(self, X, lambda f: class_probabilities(state, f))
 
     @available_if(offers_probability)  # type: ignore[untyped-decorator]
     def predict_log_proba(self, X: Data) -> Array:

@@ -13,7 +13,7 @@ from numbers import Integral
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
-from sklearn.preprocessing import StandardScaler
+from sklearn.utils.sparsefuncs import mean_variance_axis
 
 from ...engine.sources import take_columns
 from svm_lit.estimators.core.scales import (
@@ -76,9 +76,15 @@ def _feature_spread(X: Any, weights: Array, kernel: str) -> float:
         X, weights = X[weights > 0], weights[weights > 0]
     if is_sparse(X):
         X = take_columns(X, np.union1d(X.indices, [0])).astype(float)
-    moments = StandardScaler(with_mean=False).fit(X, sample_weight=weights)
-    offsets = np.square(moments.mean_, dtype=float)
-    variances = moments.var_ * (moments.var_ > 1e-28 * offsets)
+        means, variances = mean_variance_axis(X, 0, weights)
+    else:
+        share = weights / weights.sum()
+        moved = np.subtract(X, origin := np.einsum("i,ij->j", share, X), dtype=float)
+        rest = np.einsum("i,ij->j", share, moved)  # what rounding left of the means
+        means = origin + rest
+        variances = np.einsum("i,ij,ij->j", share, moved, moved) - rest**2
+    offsets = np.square(means)
+    variances = variances * (variances > 1e-28 * offsets)
     if kernel == "linear":
         oversized = beyond_gap(variances, np.ones(X.shape[1]), FEATURE_GAP, most=0.5)
         return float(variances[~oversized].sum())

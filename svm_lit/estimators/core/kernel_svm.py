@@ -39,18 +39,15 @@ from svm_lit.estimators.core.validation import (
 from svm_lit.estimators.state import (
     BinaryMachine,
     ClassifierState,
-    Finish,
-    Lead,
     Report,
     State,
-    evaluate,
     pack,
     read,
     report_on,
     split_machines,
     support_fields,
 )
-from ...support.arrays import Array, Data, Index, Labels, Matrix, is_sparse
+from ...support.arrays import Array, Index, Labels, Matrix, is_sparse
 
 # %% ../../../nbs/estimators/core/kernel_svm.ipynb #470a929d
 @dataclass(frozen=True, eq=False)
@@ -349,7 +346,3 @@ class KernelSVM(Estimator):
     def _finish_fit(self, state: State, data: Training) -> Self:
         "Install the state that was fitted to `data`, keeping the columns' names."
         return self.install(uncentre(state, data), vars(self).get("feature_names_in_"))
-
-    def _evaluate(self, X: Data, finish: Finish, lead: Lead | None = None) -> Labels:
-        "`finish(f)`, where f has every machine's value on the rows of `X`."
-        return evaluate(self, X, finish, lead=lead)

@@ -322,8 +322,10 @@ def _explore(
         found |= _try_points(search, job, splits, names, new)
         points = [point for point in product(*values) if point in found]
         settings = [dict(zip(names, point, strict=True)) for point in points]
-        results = cv_results(settings, trials := [found[point] for point in points])
-        if metric not in _metrics(results):
+        trials = [found[point] for point in points]
+        if not any(axis.below or axis.above for axis in axes.values()):
+            break
+        if metric not in _metrics(results := cv_results(settings, trials)):
             break
         new = grow(list(axes.values()), points, split_scores(results, metric, splits))
     return settings, trials
@@ -520,7 +522,7 @@ class Search(Estimator):
 
     def _model(self) -> Any:
         "The unfitted model, with the parameters that it shares with this search."
-        shared = signature(self._tuned).parameters.keys() & vars(self).keys()
+        shared = vars(self._tuned()).keys() & vars(self).keys()
         parameters = {name: getattr(self, name) for name in shared}
         if "kernel" in shared:  # of a list, one that needs numbers if there is any
             parameters["kernel"] = min(_kernels(self), key=callable)

@@ -51,13 +51,13 @@ def make_scorers(model: Estimator, scoring: Any) -> dict[str, Any]:
     return {k: check_scoring(model, one) for k, one in named_scorings(scoring).items()}
 
 
+_SCORER = type(get_scorer("r2"))  # the class of what `make_scorer` returns
+
+
 def asks_only_for_outputs(scoring: Any) -> bool:
     "Whether no part of `scoring` looks at the model itself, or at the rows."
-    made = type(get_scorer("r2"))  # the class of what `make_scorer` returns
-    return all(
-        type(one) is made or not callable(one)
-        for one in named_scorings(scoring).values()
-    )
+    parts = named_scorings(scoring).values()
+    return all(type(one) is _SCORER or not callable(one) for one in parts)
 
 
 def per_row(value: Any, n: int) -> bool:
