@@ -218,7 +218,7 @@ class BareGram:
     def block(self, rows, cols, workers, dtype=float):
         return self._K[np.ix_(rows, cols)].astype(dtype)
 
-    def lazy_block(self, rows, workers, dtype=float):
+    def lazy_block(self, rows, workers, dtype=float, in_place=False):
         return full_block(self.block(rows, rows, workers, dtype))
 
     def product(self, rows, cols, coef, workers, dtype=float):

@@ -273,7 +273,7 @@ def fetch_rows(block: LazyBlock, variables: Index) -> Index:
 
 
 def _lazy_block(
-    source: Source, rows: Index, workers: Workers, dtype: Precision
+    source: Source, rows: Index, workers: Workers, dtype: Precision, in_place: bool
 ) -> LazyBlock:
     n, gaussian = len(rows), is_fused(source)
     if type(source) is Formula and not source.frame.is_sparse:
@@ -285,12 +285,10 @@ def _lazy_block(
             return LazyBlock(
                 np.empty((n, n), dtype), *places, *prepared, np.bool_(gaussian)
             )
-    if (stored := _in_memory(source, dtype)) and n > MIN_IN_PLACE_SHARE * len(
-        stored[0]
-    ):
-        return full_block(np.require(stored[0], dtype, ["C", "W"]))._replace(
-            at=stored[1][rows]
-        )
+    stored = _in_memory(source, dtype) if in_place else None
+    if stored and n > MIN_IN_PLACE_SHARE * len(stored[0]):
+        whole = full_block(np.require(stored[0], dtype, ["C", "W"]))
+        return whole._replace(at=stored[1][rows])
     return full_block(_block(source, rows, rows, workers, dtype))
 
 # %% ../../nbs/engine/20_gram.ipynb #1f81e7a7
@@ -331,10 +329,17 @@ class Gram:
         return _block(self.source, rows, cols, workers, _scalar_type(dtype))
 
     def lazy_block(
-        self, rows: Index, workers: Workers, dtype: DTypeLike = np.float64
+        self,
+        rows: Index,
+        workers: Workers,
+        dtype: DTypeLike = np.float64,
+        in_place: bool = False,
     ) -> LazyBlock:
-        "K[rows][:, rows], with as little as possible computed before it is read."
-        return _lazy_block(self.source, rows, workers, _scalar_type(dtype))
+        """K[rows][:, rows], with as little as possible computed before it is read.
+
+        With `in_place` it may be a whole matrix in memory, to be read through `at`.
+        """
+        return _lazy_block(self.source, rows, workers, _scalar_type(dtype), in_place)
 
     def product(
         self,

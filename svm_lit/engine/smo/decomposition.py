@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from operator import call
-from typing import Any, NamedTuple, TypeAlias, cast
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 import scipy.linalg
@@ -122,7 +122,7 @@ def _matrix(view: ProblemGram, dtype: Precision) -> tuple[LazyBlock, Array | Non
     direct = len(view.points) <= MAX_DIRECT_ROWS or gram.kernel.kind == "sigmoid"
     if direct and len(rows) <= MAX_DIRECT_VARIABLES:
         return full_block(gram.block(rows, rows, view.workers, dtype)), None
-    block = gram.lazy_block(view.points, view.workers, dtype)
+    block = gram.lazy_block(view.points, view.workers, dtype, in_place=True)
     scratch = np.empty(min(len(rows), MAX_WORKING_SET) ** 2, dtype)
     return block._replace(at=block.at[view.at]), scratch
 
@@ -199,19 +199,19 @@ def neighbourhoods(
 class Move(NamedTuple):
     "What solving a block did: the arguments of `Gradient.update`."
 
-    variables: Index
+    working_set: Index
     change: Array
     free: Labels
     v: Array
 
 
 def solve_block(
-    run: Run, B: Index, K: Array, v: Array, goal: float, omega: float = 1.0
+    run: Run, B: Index, K: LazyBlock, v: Array, goal: float, omega: float = 1.0
 ) -> Move:
     "Move the variables B, whose gradient is v, `omega` times as far as their optimum."
     problem, before = run.view.problem, run.alpha[B]
     y, C, sides = problem.y[B], problem.C[B], 1 + problem.per_sign
-    solver = Solver(full_block(K), y, C, before.copy(), omega * v, sides)
+    solver = Solver(K, y, C, before.copy(), omega * v, sides)
     run.advance(solver, goal, MAX_INNER_STEPS * len(B))
     run.alpha[B] = after = solver.alpha
     free = (after > 0) & (after < C)
@@ -222,27 +222,25 @@ def sweep(run: Run, gradient: Gradient, blocks: Iterator[Index], goal: float) ->
     "Solve the blocks in turn, each while the gradient is updated for the one before."
     view, dtype = run.view, gradient.dtype
 
-    def entries(B: Index) -> Array:
-        rows = view.problem.rows[B]
-        return (
-            view.gram.block(rows, rows, view.workers, dtype) if len(B) else np.empty(0)
-        )
+    def prepare() -> tuple[Index, LazyBlock] | None:
+        if (B := next(blocks, None)) is None:
+            return None
+        return B, view.gram.lazy_block(view.problem.rows[B], view.workers, dtype)
 
-    def solve(B: Index, K: Array, v: Array, following: Index) -> tuple[Move, Array]:
-        move = solve_block(run, B, K, v, goal, OVER_RELAXATION)
-        return move, view.product(following, B, move.change, dtype)
+    def solve(B: Index, K: LazyBlock, v: Array, last: Move | None) -> Move:
+        if last:
+            v -= view.product(B, last.working_set, last.change, dtype)
+        return solve_block(run, B, K, v, goal, OVER_RELAXATION)
 
-    upcoming = partial(next, blocks, np.empty(0, np.intp))
-    B, last, missing = upcoming(), None, np.zeros(1)
-    K, following = view.workers.map(call, [partial(entries, B), upcoming])
-    while len(B):
-        v = gradient.v[B] - missing
-        jobs: list[Callable[[], Any]] = [partial(solve, B, K, v, following)]
-        jobs += [partial(gradient.update, *last)] if last else []
-        jobs += [partial(entries, following), upcoming]
-        (last, missing), *_, K, after_that = view.workers.map(call, jobs)
-        B, following = following, after_that
-    gradient.update(*cast(Move, last))
+    last: Any = None
+    upcoming = prepare()
+    while upcoming:
+        B, K = upcoming
+        jobs: list[Callable[[], Any]] = [partial(solve, B, K, v := gradient.v[B], last)]
+        jobs += [partial(gradient.update, **last._asdict(), skipped=B)] if last else []
+        last, *_, upcoming = view.workers.map(call, [*jobs, prepare])
+        gradient.v[B] = v
+    gradient.update(*last)
 
 # %% ../../../nbs/engine/smo/26_decomposition.ipynb #aeb7f12b
 Offsets: TypeAlias = tuple[float, float, float]  # b, r and the KKT violation
@@ -333,7 +331,8 @@ class Decomposition:
             self.view, self.K, kept, self.problem.rows[B], gradient.dtype
         )
         self.block = B
-        gradient.update(*solve_block(self.run, B, self.K, gradient.v[B], goal))
+        move = solve_block(self.run, B, full_block(self.K), gradient.v[B], goal)
+        gradient.update(*move)
 
     def solve_in_blocks(self, W: Index, found: Offsets, tol: float) -> None:
         "Sweep once over the neighbourhoods of a larger working set."

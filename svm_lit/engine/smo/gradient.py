@@ -133,15 +133,26 @@ class Gradient:
         self.shrunk: list[tuple[Index, Array]] = []
         self.cache = KernelCache(len(view.points), room, dtype) if room else None
 
-    def update(self, working_set: Index, change: Array, free: Labels, v: Array) -> None:
-        "yα has changed for the `working_set`, whose gradient is now `v`. Some are `free`."
+    def update(
+        self,
+        working_set: Index,
+        change: Array,
+        free: Labels,
+        v: Array,
+        skipped: Index | None = None,
+    ) -> None:
+        """yα has changed for the `working_set`, whose gradient is now `v`. Some are `free`.
+
+        The caller will set the gradient of the `skipped` variables itself.
+        """
         n, self.backlog = len(self.v), self.backlog + int(np.count_nonzero(change))
         if self.urgent is not None and not self.lagging and self.backlog < MAX_BACKLOG:
             self.lagging = without(self.active, self.urgent, n), self.pending.copy()
         current = (
             self.active if self.urgent is None or not self.lagging else self.urgent
         )
-        others = without(current, working_set, n)
+        known = working_set if skipped is None else np.append(working_set, skipped)
+        others = without(current, known, n)
         if self.cache:
             effect, hit = _cached_product(
                 self.view, self.cache, working_set, change, free

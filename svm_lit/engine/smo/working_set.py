@@ -7,6 +7,7 @@ __all__ = ['BINS', 'Variables', 'violation_of', 'violations_of', 'sampled_share'
            'select_working_set', 'update_gradient', 'solve_working_set', 'inner_tolerance', 'decompose_in_memory']
 
 # %% ../../../nbs/engine/smo/23_working_set.ipynb #64bf5352
+import math
 from typing import TypeAlias
 
 import numpy as np
@@ -127,7 +128,7 @@ def select_working_set(
     """
     violations, place = sort_into_bins(state, per_sign, found, keep)
     counts, rates = np.zeros(4 * BINS, np.int64), np.empty(4 * BINS)
-    best, worst = np.zeros(4), np.zeros(4, np.int64)
+    best, worst = np.zeros(4), np.full(4, -1)
     for t in range(len(place)):
         counts[place[t]] += 1
         if violations[t] >= best[place[t] // BINS]:
@@ -137,15 +138,14 @@ def select_working_set(
     groups, complete = 4 if per_sign else 2, True
     for g in range(groups):
         complete &= to_rates(rates[g * BINS :], wanted / groups, sampled)
-    chosen, credit, count, q = np.empty(len(place), np.int64), np.zeros(4), 0, 0
+    for k in range(4 * BINS):
+        counts[k] = math.ceil(rates[k] * 2**32)
+    chosen, credit, q = np.empty(len(place), np.int64), np.zeros(4, np.int64), 0
     for t in range(len(place)):
-        chosen[count] = t
-        count += (rates[place[t]] > 0) | keep[t] | (t == worst[place[t] // BINS])
-    for t in chosen[:count]:
         g = place[t] // BINS
-        total = credit[g] + rates[place[t]]
-        credit[g], chosen[q] = total - (total >= 1), t
-        q += (total >= 1) | (t == worst[g]) | keep[t]
+        total = credit[g] + counts[place[t]]
+        credit[g], chosen[q] = total % 2**32, t
+        q += (total >= 2**32) | (t == worst[g]) | keep[t]
     return chosen[:q], violations, complete
 
 # %% ../../../nbs/engine/smo/23_working_set.ipynb #e2b9df83
