@@ -19,6 +19,7 @@ from benchmarks.store import Store
 from benchmarks.suites import SUITES
 from benchmarks.suites.kernel import kernel_case
 from benchmarks.suites.linear import linear_case
+from svm_lit.engine import policy
 from tools.paths import ROOT
 
 needs_fork = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX processes")
@@ -142,3 +143,13 @@ def test_every_case_has_its_own_name_and_builds(suite):
     for case in cases:
         for library in {OURS, SKLEARN} & {OURS, *case.peers}:
             assert hasattr(build(library, case, 100), "fit")
+
+
+def test_a_threshold_is_changed_before_the_engine_reads_it():
+    script = (
+        "import sys; from benchmarks.threshold import _scale;"
+        "assert 'numba' not in sys.modules; _scale('NEIGHBOURHOOD', 2, '');"
+        "from svm_lit.engine.smo.decomposition import NEIGHBOURHOOD as n; print(n)"
+    )
+    printed = subprocess.check_output([sys.executable, "-c", script], cwd=ROOT)
+    assert int(printed) == 2 * policy.NEIGHBOURHOOD

@@ -10,14 +10,14 @@ __all__ = ['FUSED_COLUMNS', 'DENSE_FEATURE_ROWS', 'SPARSE_ROWS_AT_ONCE', 'MIN_CO
            'MIN_MIRRORED_COST', 'PRODUCT_COLUMNS', 'MIN_THREADED_PRODUCT', 'MAX_UNVECTORISED_ROWS', 'MIN_ROW_SUM_SHARE',
            'MIN_IN_PLACE_SHARE', 'FUSED_CHUNK_TIMES', 'LONG_RUN', 'PREDICTION_BATCH', 'BATCH_ENTRIES', 'DENSE_WEIGHTS',
            'MIN_ROUGH_ENTRIES', 'MIN_THREADED_PREDICTION', 'COEFFICIENT_COST', 'MAX_WORKING_SET', 'ENTERING_ONE_IN',
-           'MIN_ENTERING', 'MAX_ENTERING', 'FAST_GROWTH_SHARE', 'MAX_SAMPLED_SHARE', 'INNER_REDUCTION',
-           'RESERVED_PLACES', 'MAX_ENTRIES_PER_CALL', 'MAX_POLISHED', 'MAX_PINNED', 'POLISH_OVERHEAD',
-           'SMO_STEP_OVERHEAD', 'FACTORISATION_RATE', 'POLISH_BACKOFF', 'MAX_SMALL_PROBLEM', 'EXACT_TOLERANCE',
-           'MAX_EXACT_STEPS', 'MAX_DIRECT_ROWS', 'MAX_DIRECT_VARIABLES', 'MAX_MATRIX_COST', 'BLOCK_MEGABYTES',
-           'MAX_BLOCK_MEGABYTES', 'KERNEL_CACHE_SHARE', 'CACHE_FILL_ENTRIES', 'MIN_REUSE_SAVING', 'DIRECT_STEPS',
-           'MIN_DIRECT_BOUND', 'MIN_ENTERING_COMPUTED', 'SUPPORT_PER_ENTERING', 'MAX_BACKLOG', 'BLOCK_PER_COST',
-           'NEIGHBOURHOOD', 'NEIGHBOURHOOD_GOAL', 'SWEPT_SHARE', 'REVISIT_WEIGHT', 'OVER_RELAXATION',
-           'MAX_REFINED_ERROR', 'MAX_INNER_STEPS', 'MIN_SHRUNK_SHARE', 'MIN_SHRINKING_SAVING', 'MAX_FLOAT32_TERM_ERROR',
+           'MIN_ENTERING', 'MAX_ENTERING', 'MAX_SAMPLED_SHARE', 'INNER_REDUCTION', 'RESERVED_PLACES',
+           'MAX_ENTRIES_PER_CALL', 'MAX_POLISHED', 'MAX_PINNED', 'POLISH_OVERHEAD', 'SMO_STEP_OVERHEAD',
+           'FACTORISATION_RATE', 'POLISH_BACKOFF', 'MAX_SMALL_PROBLEM', 'EXACT_TOLERANCE', 'MAX_EXACT_STEPS',
+           'MAX_DIRECT_ROWS', 'MAX_DIRECT_VARIABLES', 'MAX_MATRIX_COST', 'BLOCK_MEGABYTES', 'MAX_BLOCK_MEGABYTES',
+           'KERNEL_CACHE_SHARE', 'CACHE_FILL_ENTRIES', 'MIN_REUSE_SAVING', 'DIRECT_STEPS', 'MIN_DIRECT_BOUND',
+           'MIN_ENTERING_COMPUTED', 'SUPPORT_PER_ENTERING', 'MAX_BACKLOG', 'BLOCK_PER_COST', 'NEIGHBOURHOOD',
+           'NEIGHBOURHOOD_GOAL', 'SWEPT_SHARE', 'REVISIT_WEIGHT', 'OVER_RELAXATION', 'MAX_REFINED_ERROR',
+           'MAX_INNER_STEPS', 'MIN_SHRUNK_SHARE', 'MIN_SHRINKING_SAVING', 'MAX_FLOAT32_TERM_ERROR',
            'MIN_SMALL_PROBLEMS', 'MAX_MATRIX_PER_BLOCKS', 'SMALL_VARIABLES_PER_CALL', 'ENTRIES_PER_VARIABLE',
            'MAX_SERIAL_PROBLEM', 'FOLD_CHUNK', 'FOLD_OVERHEAD', 'STORED_PRODUCT_COST', 'MIN_COST_TO_STORE',
            'STRIP_ROWS', 'LANDMARKS_PER_ROUND', 'MIN_LANDMARKS', 'MAX_CONDITION', 'MAX_SPECTRAL_LANDMARKS',
@@ -51,15 +51,19 @@ SPARSE_ROWS_AT_ONCE = 32
 MIN_COPIED_RUN = 16
 
 # %% ../../nbs/engine/policy.ipynb #72acadf3
-# Entries of X that are converted at once: a megabyte. Not measured.
+# Entries of X that are converted at once: a megabyte. Halved or doubled, usps and a9a
+# take the same time.
 CONVERSION_ENTRIES = 2**17
-# Rows that are looked at to choose a layout and a centre. Not measured.
+# Rows that are looked at to choose a layout and a centre. Halved or doubled, ijcnn1 and
+# a9a (5,000 rows) take 1.0 to 1.1 times as long.
 SAMPLED_ROWS = 256
 # Dense data is compressed if its non-zeros and its rows, at these costs in dense
 # entries, come to less than its size, and if it has the rows to repay the conversion.
 # Switched off, a fit on 10,000 rows of a9a takes 2.0 times as long.
 NONZERO_COST, SPARSE_ROW_COST, MIN_COMPRESSED_ROWS = 6, 16, 200
-# Features. Past this, nothing is allocated for those that no row has. Not measured.
+# Features. Past this, nothing is allocated for those that no row has. It bounds an
+# index at 1.5 MB. At a quarter, news20 has its features renumbered and takes 1.4 times
+# as long.
 MAX_INDEXED_FEATURES = 2**17
 # Half a scaled squared length, past which a row is treated as an outlier.
 # From the rounding error: Gaussian entries in float32 then have only four digits.
@@ -70,8 +74,11 @@ MAX_FLOAT32_ROUNDING, MAX_EXPANDED_ROUNDING = 1e6, 1e8
 # Entries of dense X. Past this, no float64 copy is kept beside the float32 one: 32 MB.
 MAX_SECOND_COPY = 2**22
 # The cost of an entry, in rough nanoseconds: a fixed part, and one more for so many
-# dense features or non-zeros in a row. Only ratios matter. Not measured.
+# dense features or non-zeros in a row. Only ratios matter. With any of them halved or
+# doubled, ijcnn1, a9a, letter, usps and news20 are within 10%.
 FORMULA_COST, FEATURES_PER_COST, NONZEROS_PER_COST = 0.3, 125, 40
+# The same for the other sources. Halved or doubled, SVC and SVR on generated rows take
+# the same time.
 PRECOMPUTED_COST, USER_FUNCTION_COST = 0.4, 20.0
 # Nanoseconds. A cheaper entry is recomputed, by compiled loops where they exist, and a
 # more expensive one is cached. The fused Gaussian loop is 1.6 times as fast as BLAS
@@ -80,14 +87,17 @@ PRECOMPUTED_COST, USER_FUNCTION_COST = 0.4, 20.0
 CHEAP_ENTRY_COST = 1.0
 
 # %% ../../nbs/engine/policy.ipynb #8b946b71
-# Rows. With no more, float32 would gain nothing and is not prepared. Not measured.
+# Rows. With no more, float32 would gain nothing and is not prepared. Halved or doubled,
+# fits on 100 and 200 generated rows are within 3%.
 MAX_FLOAT64_ONLY_ROWS = 128
 # Nanoseconds an entry. Above this, a symmetric block computes one triangle and mirrors
 # it. Switched off, fits on 2,000 and 3,000 rows of usps take 1.2 to 1.3 times as long.
 MIN_MIRRORED_COST = 0.8
-# Columns of a product that are prepared at once, which bounds its memory. Not measured.
+# Columns of a product that are prepared at once, which bounds its memory. Halved or
+# doubled, a9a, cadata and flights (30,000 rows) take the same time.
 PRODUCT_COLUMNS = 4096
-# Nanoseconds. A shorter product is not worth waking a thread for. Not measured.
+# Nanoseconds. A shorter product is not worth waking a thread for. Halved or doubled,
+# ijcnn1 and cpusmall take the same time.
 MIN_THREADED_PRODUCT = 3e5
 # Rows. So few do not fill a vector register. From the width of one.
 MAX_UNVECTORISED_ROWS = 8
@@ -103,13 +113,14 @@ MIN_IN_PLACE_SHARE = 3 / 4
 FUSED_CHUNK_TIMES = 1.5e5, 5e6
 
 # %% ../../nbs/engine/policy.ipynb #01f8e06b
-# Support vectors in a run, when a run need not fit in one tile. Not measured.
+# Support vectors in a run, when a run need not fit in one tile. Halved or doubled,
+# predicting one row of letter or news20 takes the same time.
 LONG_RUN = 8192
-# New rows in a batch, for cheap entries; twice as many for expensive ones. Not
-# measured.
-PREDICTION_BATCH = 256
-# Entries of a batch: a millisecond of the fused loop, or 16 MB in float64. Not
-# measured.
+# New rows in a batch; twice as many if they are sparse. Halved, predicting letter,
+# news20 and a9a takes 1.1 times as long. Doubled, usps takes 1.2 times.
+PREDICTION_BATCH = 512
+# Entries of a batch: a millisecond of the fused loop, or 16 MB in float64. Halved or
+# doubled, predicting a9a, ijcnn1 and with a callable kernel is within 10%.
 BATCH_ENTRIES = 2**21
 # Entries of a linear model's w that may be kept dense: 128 MB. A limit on memory.
 DENSE_WEIGHTS = 2**24
@@ -117,25 +128,26 @@ DENSE_WEIGHTS = 2**24
 # operation count.
 MIN_ROUGH_ENTRIES = 2**17
 # Nanoseconds of a prediction, of which a coefficient costs so many for each row. A
-# shorter one does not repay starting a thread.
+# shorter one does not repay starting a thread. Halved, predicting svmguide1 takes 1.4
+# times as long. Doubled, an SVR on generated rows takes 1.5 times.
 MIN_THREADED_PREDICTION, COEFFICIENT_COST = 6e5, 0.03
 
 # %% ../../nbs/engine/policy.ipynb #a5b44a28
 # Variables in a block: 64 MB in float32. A limit on memory.
 MAX_WORKING_SET = 2**12
 # Variables that enter a working set at once: one in so many of all, within these
-# limits. Found by timing; the cases were not recorded.
+# limits. With any of them halved or doubled, abalone, ijcnn1, a9a, w8a and generated
+# rows take 0.9 to 1.2 times as long.
 ENTERING_ONE_IN, MIN_ENTERING, MAX_ENTERING = 16, 192, 1024
-# The share of a working set that ended free, above which the next is five times as
-# large. Found by timing; the cases were not recorded.
-FAST_GROWTH_SHARE = 0.9
 # The most of the entering variables that are a sample of the violators, not the worst.
 # At 0, a9a (10,000 rows) takes 2.0 times as long, and cpusmall (6,000) 1.1 times.
 MAX_SAMPLED_SHARE = 0.9
 # The factor by which the inner loop cuts the KKT violation while violators are left
-# outside its working set. Not measured.
+# outside its working set. Halved, abalone and ijcnn1 take 1.2 times as long. Doubled,
+# they take 1.2 and 1.1 times, and generated rows 0.9.
 INNER_REDUCTION = 5
-# Places in a full block that free variables may not keep. Not measured.
+# Places in a full block that free variables may not keep. Halved or doubled, abalone
+# and a generated SVR at C = 100 are within 10%.
 RESERVED_PLACES = 512
 # Entries touched by one compiled call: a fraction of a second, so that Ctrl-C is heard.
 MAX_ENTRIES_PER_CALL = 2 * 10**8
@@ -145,12 +157,15 @@ MAX_ENTRIES_PER_CALL = 2 * 10**8
 # polishing at all, fits at C = 1000 take 1.3 (svmguide1) and 2.5 (abalone) times as
 # long, and fits at the benchmarks' own C (cpusmall, ijcnn1) 1.02 times.
 MAX_POLISHED = 2048
-# Bounds that one Newton step may meet. Not measured.
+# Bounds that one Newton step may meet. Halved or doubled, abalone and svmguide1 at C =
+# 1000 take the same time.
 MAX_PINNED = 512
 # The costs of a Newton step and of an SMO step, in rough nanoseconds: the fixed part of
-# each, and the operations of a factorisation in one nanosecond. Not measured.
+# each, and the operations of a factorisation in one nanosecond. With the last halved or
+# doubled, abalone at C = 1000 takes 1.25 times as long. The others matter little.
 POLISH_OVERHEAD, SMO_STEP_OVERHEAD, FACTORISATION_RATE = 1e5, 50, 25
-# After a Newton step that fails, the wait for the next is so many times as long.
+# After a Newton step that fails, the wait for the next is so many times as long. Halved
+# or doubled, the same fit takes 1.0 to 1.1 times as long.
 POLISH_BACKOFF = 4
 
 # %% ../../nbs/engine/policy.ipynb #ed9723e1
@@ -169,7 +184,8 @@ MAX_DIRECT_ROWS, MAX_DIRECT_VARIABLES = 384, 2048
 MAX_MATRIX_COST = 2e7
 # Megabytes for blocks, beyond `cache_size`, and the most that they may take in all.
 BLOCK_MEGABYTES, MAX_BLOCK_MEGABYTES = 64, 1024
-# The share of `cache_size` for the kernel cache, when there is one. Not measured.
+# The share of `cache_size` for the kernel cache, when there is one. Halved, two-class
+# mnist (10,000 rows, 100 MB) takes 1.1 times as long, and with nearly all the same.
 KERNEL_CACHE_SHARE = 0.75
 # Entries that the kernel cache computes at once: 32 MB at most. A limit on memory.
 CACHE_FILL_ENTRIES = 2**22
@@ -184,7 +200,8 @@ DIRECT_STEPS = 2
 # working sets compute rows in batches. Switched off, 3,000 generated rows at C = 0.01
 # take 1.4 times as long.
 MIN_DIRECT_BOUND = 0.05
-# Variables that enter a working set whose block is computed anew. Not measured.
+# Variables that enter a working set whose block is computed anew. Halved or doubled,
+# ijcnn1, a9a and cpusmall take 1.0 to 1.2 times as long.
 MIN_ENTERING_COMPUTED = 384
 # One variable enters for so many support vectors, so that selecting stays a small share
 # of the time. Chosen on: 300,000 rows of flights at C = 1.
@@ -192,24 +209,26 @@ SUPPORT_PER_ENTERING = 16
 # Moves that deferred variables may lag by. With none, the same case takes up to 1.6
 # times as long.
 MAX_BACKLOG = 512
-# Variables in a single block, for each nanosecond that an entry costs. Chosen on: w8a,
-# which takes 1.2 times as long with 2,048 as with 3,072, and cadata and cpusmall, which
-# take 1.2 times as long with 4,096 as with 2,048.
-BLOCK_PER_COST = 5300
+# Variables in a single block, for each nanosecond that an entry costs. Chosen on: 16
+# fits to ijcnn1, a9a, w8a, cadata, cpusmall and flights. At 5,300 or 2,650 their
+# geometric mean is within 3%, and single fits take 0.7 to 1.45 times as long.
+BLOCK_PER_COST = 4000
 # Variables. Chosen on: 50,000 rows of flights, where both 1,024 and 2,048 take 4% more
 # kernel entries, and the smaller leaves the second core idle more often.
 NEIGHBOURHOOD = 1536
 # A block's goal, as a share of the root-mean-square violation; the places in a sweep,
 # as a share of the working set; and the factor on the weight of a variable that has had
-# one. Chosen on: 30,000 and 40,000 rows of flights, where the time is flat around them.
-NEIGHBOURHOOD_GOAL, SWEPT_SHARE, REVISIT_WEIGHT = 0.6, 0.75, 0.6
+# one. Chosen on: flights, from 20,000 to 100,000 rows. At C = 100 a goal of 0.6 takes
+# 1.1 to 1.4 times as long, and sweeps of twice the length 1.1 times.
+NEIGHBOURHOOD_GOAL, SWEPT_SHARE, REVISIT_WEIGHT = 1.0, 0.75, 0.6
 # No unit. At 1, the same two cases take 1.15 times as many SMO steps.
 OVER_RELAXATION = 1.25
 # Tolerances. If float32's typical error proves larger, float64 takes over. Switched
 # off, an SVR at C = 25,000 on 6,000 normal rows takes twice the steps.
 MAX_REFINED_ERROR = 10
-# SMO steps for each variable of a working set, before the next is selected. Not
-# measured.
+# SMO steps for each variable of a working set, before the next is selected. Halved or
+# doubled, cpusmall and w8a take the same time. At 2, flights at C = 100 takes 1.3 times
+# as long.
 MAX_INNER_STEPS = 200
 # Shrinking waits until it removes this share of the active variables, and saves so many
 # nanoseconds a column. Switched off, ijcnn1 (15,000 rows) takes 1.4 times as long, and
@@ -234,15 +253,17 @@ SMALL_VARIABLES_PER_CALL = 3200, 25_600
 # 1.2.
 ENTRIES_PER_VARIABLE = 2000
 # Variables. Problems of no more spend their time in Python, and stay on one thread.
-# Not measured.
+# Doubled, the pairs of letter (1,500 rows), solved one by one, take 1.4 times as long,
+# and halved the same.
 MAX_SERIAL_PROBLEM = 128
 
 # %% ../../nbs/engine/policy.ipynb #76f2fa4c
-# Variables of small machines in one compiled call of their folds, each machine
-# counting FOLD_OVERHEAD more. Keeps a call short enough for Ctrl-C. Not measured.
+# Variables of small machines in one compiled call of their folds, each machine counting
+# FOLD_OVERHEAD more. Keeps a call short enough for Ctrl-C. Halved or doubled,
+# probabilities for 100 generated classes take the same time.
 FOLD_CHUNK, FOLD_OVERHEAD = 20_000, 100
-# Nanoseconds per entry made from stored inner products. Not measured on a benchmark;
-# chapter 29's figure times it on random rows.
+# Nanoseconds per entry made from stored inner products. Halved, a search on usps (3,000
+# rows, two classes) takes 1.1 times as long, and doubled 2.0 times.
 STORED_PRODUCT_COST = 0.8
 # Nanoseconds per entry. A search stores inner products when computing an entry costs
 # this much: over twice the cost of reading one, or about 200 dense features. From
@@ -427,8 +448,8 @@ MIN_BLOCK_DESCENT_COST = 10**6
 # %% ../../nbs/engine/policy.ipynb #cbf054d0
 # Entries. A larger matrix of features is stored in float32. From its memory: 32 MB.
 MAX_FLOAT64_FEATURES = 2**22
-# Examples read from X at once, so that a memory map is never loaded whole. Not
-# measured.
+# Examples read from X at once, so that a memory map is never loaded whole. Halved or
+# doubled, fits on 50,000 generated rows are within 10%.
 ROWS_PER_READ = 8192
 # Candidates for each landmark, and the fewest and the most examples that judge them.
 # Chosen on: ten problems (generated, flights, ijcnn1, cpusmall), with support vectors as
@@ -440,17 +461,18 @@ CANDIDATES_PER_LANDMARK, EXAMPLES_PER_LANDMARK = 4, (4, 16)
 # Candidates in one round of forward selection, whose inner products then take 2 MB. From
 # the size of a core's cache.
 CANDIDATES_PER_ROUND = 512
-# Typical distances from the median, at which the pilot's targets are clipped. Not
-# measured.
+# Typical distances from the median, at which the pilot's targets are clipped. Halved,
+# the objective at rank 100 on cpusmall is 4% worse, and doubled the same.
 PILOT_CLIP = 10
 # The pilot's KKT tolerance, and its SMO steps for each row. With 0.001 and 100 it takes
 # up to eight times as long on six problems, and the test scores are no better.
 PILOT_TOLERANCE, PILOT_STEPS_PER_ROW = 0.1, 2
-# Machines of the pilot. Each costs a solve, which for 100 small classes would be a large
-# part of the fit. The number is not measured.
+# Machines of the pilot, each of which costs a solve. Halved or doubled, rank 200 on
+# letter is within 5% in time and 0.2 points in accuracy.
 MAX_PILOT_MACHINES = 8
 # Rows of the pilot: at most so many for each support vector wanted, and in all. Limits
-# on the memory of its copy of them. Not measured.
+# on the memory of its copy of them. With the first halved or doubled, rank 200 on
+# letter and w8a is within 6% in time and 3% in the objective.
 PILOT_ROWS_PER_VECTOR, MAX_PILOT_ROWS = 16, 2**17
 
 # %% ../../nbs/engine/policy.ipynb #4947a9c7
@@ -463,15 +485,19 @@ SIGMOID_CHUNK = 20_000
 # since one dense product would be mostly zeros. From an operation count.
 MAX_MACHINES_IN_ONE_PRODUCT = 64
 # Variables, over all the small machines of one trial. With fewer, a task is spent in
-# the interpreter, and tasks run one at a time. Not measured.
+# the interpreter, and tasks run one at a time. Halved, a search on 200 generated rows
+# in ten classes takes 1.5 times as long. Doubled, 400 and 600 rows take 1.1 and 0.9
+# times.
 MIN_THREADED_VARIABLES = 2000
 
 # %% ../../nbs/engine/policy.ipynb #c313d5a8
-# Stored entries of X. Below this, one-versus-rest machines take turns on one
-# thread, since most of a fit is Python. Not measured.
+# Stored entries of X. Below this, one-versus-rest machines take turns on one thread,
+# since most of a fit is Python. Halved, 1,500 rows by 190 features of usps take 1.3
+# times as long. Doubled, 3,000 rows take the same.
 MIN_ENTRIES_FOR_THREADS = 2**19
-# Features. From here a Newton step is long enough for threads, however few the
-# entries. Not measured.
+# Features. From here a Newton step is long enough for threads, however few the entries.
+# On 1,000 rows of usps, threads take 1.6 times as long with 128 features, and 1.1 times
+# with 256.
 MIN_FEATURES_FOR_THREADS = 200
 
 # %% ../../nbs/engine/policy.ipynb #c17b143b
@@ -485,14 +511,17 @@ MAX_ROWS_FOR_ONE_CALL = 512
 # 0.01 to 0.3. On usps, with few rows, 0.3 leaves half the squared error of 0.01.
 FEATURE_SPACE_WEIGHT = 0.3
 # The pool of a round, for each vector that it chooses, and the rows that it fits, for
-# each candidate. Its time grows with the cube of the first. Not measured.
+# each candidate. Compressing a9a to a twentieth keeps 99.55% of its test labels. With
+# the first halved that is 99.2% in 0.7 of the time, and doubled 99.6% in 3.3 times. The
+# second changes the time by a quarter, and not the labels.
 CANDIDATES_PER_VECTOR, ROWS_PER_CANDIDATE = 2, 8
 # Candidates. A smaller pool saves no time, and a larger one needs over 1 GB.
 MIN_CANDIDATES, MAX_CANDIDATES = 512, 6144
 # Vectors. The largest reduced set, so that the largest pool still offers a choice.
 MAX_REDUCED_SET = 4096
 # Support vectors that may become candidates, and rows to fit. The original model is
-# evaluated at each, which for more would cost as much as the rounds. Not measured.
+# evaluated at each. With either halved or doubled, the same case takes 0.9 to 1.2 times
+# as long and keeps as many labels.
 MAX_SCREENED_VECTORS, MAX_FITTED_ROWS = 16_384, 16_384
 # Rows. On so many, a share of 0.5% has a standard error of 0.08%.
 MAX_HELD_OUT_ROWS = 8192

@@ -17,7 +17,6 @@ from scipy import sparse
 from .gram import Product, is_fused
 from svm_lit.engine.policy import (
     BATCH_ENTRIES,
-    CHEAP_ENTRY_COST,
     COEFFICIENT_COST,
     DENSE_WEIGHTS,
     FUSED_COLUMNS,
@@ -72,12 +71,12 @@ class _FormulaOutputs:
         if width not in self.products:
             take = source.prepared[self.dtype].take
             self.products[width] = Product(source, take, self.coef, width)
-        size = PREDICTION_BATCH * (1 if source.cost < CHEAP_ENTRY_COST else 2)
+        size = PREDICTION_BATCH * (2 if source.frame.is_sparse else 1)
         each = self.coef.shape[0] * source.cost + self.coef.size * COEFFICIENT_COST
         short = n * each < MIN_THREADED_PREDICTION
         if self.fused:  # a few long calls, but enough of them for two threads
             most = min(BATCH_ENTRIES // len(self.coef), n if short else n // 2 + 1)
-            size = max(min(most, 16 * size), size)
+            size = max(min(most, 8 * size), size)
 
         def fill_batch(part: slice) -> None:
             batch = Z if part.stop - part.start == n else Z[part]

@@ -283,8 +283,7 @@ class Decomposition:
         self.capacity, self.reach = min(int(entries**0.5), MAX_WORKING_SET), math.inf
         if view.gram.kernel.kind == "rbf":
             self.capacity = min(self.capacity, int(BLOCK_PER_COST * view.gram.cost))
-        self.last_size = len(v)  # of the last working set
-        self.block: Index = np.empty(0, np.intp)  # that set, if it was a single block
+        self.block: Index = np.empty(0, np.intp)  # the last working set, if one block
         self.K: Array = np.empty((0, 0))  # and its entries
 
     def state(self, some: Index) -> Variables:
@@ -302,14 +301,11 @@ class Decomposition:
         keep = (alpha > 0) & (alpha < C)
         support = int(np.count_nonzero(self.run.alpha != 0))
         free = int(np.count_nonzero(keep))
-        n = (
-            len(problem.y) if support else 0
-        )  # the first set is chosen blind, so is small
-        usual = max(entering_count(n, free, self.last_size), MIN_ENTERING_COMPUTED)
+        n = len(problem.y) if support else 0  # the first set is blind, so is small
+        usual = max(entering_count(n, free), MIN_ENTERING_COMPUTED)
         wanted = max(usual, free, support // SUPPORT_PER_ENTERING)
         how = keep, wanted, sampled_share(problem.C, self.run.alpha)
         chosen, violations, _ = select_working_set(state, problem.per_sign, found, *how)
-        self.last_size = len(chosen)
         if len(chosen) > self.capacity:  # leave out those that only filled places
             own = violations[chosen]
             chosen = chosen[own > -3 * _root_mean_square(own.clip(0))]

@@ -16,7 +16,6 @@ from numba.extending import register_jitable
 from ..gram import LazyBlock, fetch_rows, full_block
 from svm_lit.engine.policy import (
     ENTERING_ONE_IN,
-    FAST_GROWTH_SHARE,
     INNER_REDUCTION,
     MAX_ENTERING,
     MAX_ENTRIES_PER_CALL,
@@ -64,11 +63,10 @@ def sampled_share(C: Array, alpha: Array) -> float:
 
 # %% ../../../nbs/engine/smo/23_working_set.ipynb #171c19bf
 @register_jitable
-def entering_count(n: int, free: int, before: int) -> int:
-    "How many to add to the `free` ones that are left of `before`, in a problem of n."
+def entering_count(n: int, free: int) -> int:
+    "How many to add to the `free` variables, in a problem of n."
     usual = min(max(n // ENTERING_ONE_IN, free // 2, MIN_ENTERING), MAX_ENTERING)
-    count = max(usual, 4 * free) if free > FAST_GROWTH_SHARE * before else usual
-    return min(count, MAX_WORKING_SET - 4 - free)
+    return min(usual, MAX_WORKING_SET - 4 - free)
 
 # %% ../../../nbs/engine/smo/23_working_set.ipynb #178fedfa
 BINS = 64
@@ -204,7 +202,7 @@ def decompose_in_memory(
 ) -> tuple[int, bool]:
     "Outer iterations on `state`, in place. Returns the steps, and whether `tol` is met."
     (y, C, alpha, v), n, per_sign = state, len(state[0]), sides == 2
-    keep, q, steps, budget = np.empty(n, np.bool_), n, 0, MAX_ENTRIES_PER_CALL
+    keep, steps, budget = np.empty(n, np.bool_), 0, MAX_ENTRIES_PER_CALL
     while True:
         found = compiled_offsets(y, C, alpha, v, per_sign)
         violation, free = found[2], 0
@@ -217,7 +215,7 @@ def decompose_in_memory(
                 & (free < MAX_WORKING_SET - RESERVED_PLACES)
             )
             free += keep[t]
-        wanted, sampled = entering_count(n, free, q), sampled_share(C, alpha)
+        wanted, sampled = entering_count(n, free), sampled_share(C, alpha)
         B, _, complete = select_working_set(
             state, per_sign, found, keep, wanted, sampled
         )
