@@ -32,11 +32,16 @@ parser.add_argument("--rows", type=int, help="use at most this many training row
 parser.add_argument("--call", default="fit", help="fit, or a method such as predict")
 
 
+def _times(value: Any, factor: float) -> Any:
+    if isinstance(value, tuple):
+        return tuple(_times(part, factor) for part in value)
+    return type(value)(value * factor)
+
+
 def _scale(name: str, factor: float, cache: str) -> None:
     "Change the threshold, before any module has imported it."
     os.environ["NUMBA_CACHE_DIR"] = cache
-    value = getattr(policy, name)
-    setattr(policy, name, type(value)(value * factor))
+    setattr(policy, name, _times(getattr(policy, name), factor))
 
 
 def _seconds(case: Case, path: Path, call: str) -> float:
@@ -51,7 +56,7 @@ def _seconds(case: Case, path: Path, call: str) -> float:
 def main() -> None:
     options = parser.parse_args()
     known = {case.name: case for cases in reversed(SUITES.values()) for case in cases}
-    if not isinstance(getattr(policy, options.name, None), int | float):
+    if not isinstance(getattr(policy, options.name, None), int | float | tuple):
         parser.error(f"{options.name} is not a number in svm_lit.engine.policy")
     if unknown := set(options.cases) - known.keys():
         parser.error(f"no case is named {', '.join(sorted(unknown))}")

@@ -2,6 +2,7 @@
 
 import ast
 import tracemalloc
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -262,3 +263,12 @@ def test_prediction_is_the_product_that_training_uses(
     with Workers(1) as workers:
         assert (gram.product(everyone, everyone, np.ones(200), workers) == 7).all()
     assert (model.state_.expansion(X[:rows]) == 7).all()
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("seed", range(2))
+def test_a_gradient_that_overflows_ends_the_fit(seed):
+    X = np.random.default_rng(seed).normal(size=(5000, 4))
+    model = SVC(C=1e308, kernel="sigmoid", max_iter=20_000)
+    with suppress(ValueError):  # which says that the coefficients are not finite
+        assert model.fit(X, X[:, 0] * X[:, 1] > 0).fit_status_ == 1

@@ -111,14 +111,16 @@ class Product:
 
     def add(self, rows: Any, out: Array) -> None:
         "Add the product, transposed, to `out`, whose last axis runs along the `rows`."
-        tile = self.source.tile
+        tile, many = self.source.tile, out.shape[-1] > MAX_UNVECTORISED_ROWS
         for columns, W in self.runs:
             if self.fused:
                 rows.add_gaussian(columns, W, out if out.ndim == 2 else out[np.newaxis])
             elif W.ndim == 1:
                 add_dots(out, tile(rows, columns), W)
-            elif is_sparse(W) and out.shape[1] > MAX_UNVECTORISED_ROWS:
+            elif many and is_sparse(W):
                 combine(out, tile(columns, rows), W.indptr, W.indices, W.data)
+            elif many and len(self.runs) > 1:
+                out += W @ tile(columns, rows)
             else:
                 out += W @ tile(rows, columns).T
 

@@ -221,7 +221,8 @@ NEIGHBOURHOOD = 1536
 # one. Chosen on: flights, from 20,000 to 100,000 rows. At C = 100 a goal of 0.6 takes
 # 1.1 to 1.4 times as long, and sweeps of twice the length 1.1 times.
 NEIGHBOURHOOD_GOAL, SWEPT_SHARE, REVISIT_WEIGHT = 1.0, 0.75, 0.6
-# No unit. At 1, the same two cases take 1.15 times as many SMO steps.
+# No unit. At 1, flights takes 1.05 (50,000 rows) and 1.2 (20,000, C = 100) times as
+# long. At 1.5, cadata takes 1.1 times.
 OVER_RELAXATION = 1.25
 # Tolerances. If float32's typical error proves larger, float64 takes over. Switched
 # off, an SVR at C = 25,000 on 6,000 normal rows takes twice the steps.

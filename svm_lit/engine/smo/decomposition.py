@@ -381,11 +381,11 @@ class Decomposition:
             state = self.state(gradient.active)
             found = b, r, violation = compiled_offsets(*state, self.problem.per_sign)
             turn += 1
-            if turn % 4 == 1 or not (violation > max(tol, error) and run.left > 0):
+            if turn % 4 == 1 or not (violation > max(error, tol) and run.left > 0):
                 error = rounding.error(alpha, v)  # it changes slowly, and takes a pass
             run.report(violation)
-            if violation > max(tol, error) and run.left > 0:
-                self.iterate(state, found, max(tol, error))
+            if violation > max(error, tol) and run.left > 0:  # false if error is NaN
+                self.iterate(state, found, max(error, tol))
                 continue
             within = 2 * (rounding.margin + error) + violation
             doubtful = violations_of(*state, b, r) >= -within
