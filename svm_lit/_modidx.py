@@ -206,6 +206,8 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                                                                                                     'svm_lit/engine/linear/coordinate_descent.py'),
                                                           'svm_lit.engine.linear.coordinate_descent.initial_state': ( 'engine/linear/coordinate_descent.html#initial_state',
                                                                                                                       'svm_lit/engine/linear/coordinate_descent.py'),
+                                                          'svm_lit.engine.linear.coordinate_descent.rounds': ( 'engine/linear/coordinate_descent.html#rounds',
+                                                                                                               'svm_lit/engine/linear/coordinate_descent.py'),
                                                           'svm_lit.engine.linear.coordinate_descent.shuffle': ( 'engine/linear/coordinate_descent.html#shuffle',
                                                                                                                 'svm_lit/engine/linear/coordinate_descent.py'),
                                                           'svm_lit.engine.linear.coordinate_descent.sweep': ( 'engine/linear/coordinate_descent.html#sweep',

@@ -14,10 +14,10 @@ __all__ = ['FUSED_COLUMNS', 'DENSE_FEATURE_ROWS', 'SPARSE_ROWS_AT_ONCE', 'MIN_CO
            'MAX_ENTRIES_PER_CALL', 'MAX_POLISHED', 'MAX_PINNED', 'POLISH_OVERHEAD', 'SMO_STEP_OVERHEAD',
            'FACTORISATION_RATE', 'POLISH_BACKOFF', 'MAX_SMALL_PROBLEM', 'EXACT_TOLERANCE', 'MAX_EXACT_STEPS',
            'MAX_DIRECT_ROWS', 'MAX_DIRECT_VARIABLES', 'MAX_MATRIX_COST', 'BLOCK_MEGABYTES', 'MAX_BLOCK_MEGABYTES',
-           'KERNEL_CACHE_SHARE', 'CACHE_FILL_ENTRIES', 'MIN_REUSE_SAVING', 'DIRECT_STEPS', 'MIN_DIRECT_BOUND',
-           'MIN_ENTERING_COMPUTED', 'SUPPORT_PER_ENTERING', 'MAX_BACKLOG', 'BLOCK_PER_COST', 'NEIGHBOURHOOD',
-           'NEIGHBOURHOOD_GOAL', 'SWEPT_SHARE', 'REVISIT_WEIGHT', 'OVER_RELAXATION', 'MAX_REFINED_ERROR',
-           'MAX_INNER_STEPS', 'MIN_SHRUNK_SHARE', 'MIN_SHRINKING_SAVING', 'MAX_FLOAT32_TERM_ERROR',
+           'KERNEL_CACHE_SHARE', 'CACHE_FILL_ENTRIES', 'MIN_REUSE_SAVING', 'DIRECT_STEPS', 'LOW_RANK_DIRECT_STEPS',
+           'MIN_DIRECT_BOUND', 'MIN_ENTERING_COMPUTED', 'SUPPORT_PER_ENTERING', 'MAX_BACKLOG', 'BLOCK_PER_COST',
+           'NEIGHBOURHOOD', 'NEIGHBOURHOOD_GOAL', 'SWEPT_SHARE', 'REVISIT_WEIGHT', 'OVER_RELAXATION',
+           'MAX_REFINED_ERROR', 'MAX_INNER_STEPS', 'MIN_SHRUNK_SHARE', 'MIN_SHRINKING_SAVING', 'MAX_FLOAT32_TERM_ERROR',
            'MIN_SMALL_PROBLEMS', 'MAX_MATRIX_PER_BLOCKS', 'SMALL_VARIABLES_PER_CALL', 'ENTRIES_PER_VARIABLE',
            'MAX_SERIAL_PROBLEM', 'FOLD_CHUNK', 'FOLD_OVERHEAD', 'STORED_PRODUCT_COST', 'MIN_COST_TO_STORE',
            'STRIP_ROWS', 'LANDMARKS_PER_ROUND', 'MIN_LANDMARKS', 'MAX_CONDITION', 'MAX_SPECTRAL_LANDMARKS',
@@ -193,9 +193,11 @@ CACHE_FILL_ENTRIES = 2**22
 # two-class mnist (5,000 rows) takes 1.5 times as long; ijcnn1, a9a and w8a take the
 # same.
 MIN_REUSE_SAVING = 0.4
-# SMO steps for each variable, taken directly before working sets are tried. With none,
-# svmguide1 takes twice the steps.
-DIRECT_STEPS = 2
+# SMO steps for each variable, taken directly before working sets are tried: with the
+# Gaussian kernel, and with the others, whose matrices are often of low rank. With none,
+# svmguide1 takes twice the steps. With the first for all, a linear NuSVC on generated
+# rows takes 1.15 times as long, and a cubic SVC 1.1 times.
+DIRECT_STEPS, LOW_RANK_DIRECT_STEPS = 2, 0.25
 # No unit: C times the largest kernel value. Below it nearly every row is needed, and
 # working sets compute rows in batches. Switched off, 3,000 generated rows at C = 0.01
 # take 1.4 times as long.

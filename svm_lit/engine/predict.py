@@ -72,11 +72,12 @@ class _FormulaOutputs:
             take = source.prepared[self.dtype].take
             self.products[width] = Product(source, take, self.coef, width)
         size = PREDICTION_BATCH * (2 if source.frame.is_sparse else 1)
-        each = self.coef.shape[0] * source.cost + self.coef.size * COEFFICIENT_COST
-        short = n * each < MIN_THREADED_PREDICTION
-        if self.fused:  # a few long calls, but enough of them for two threads
-            most = min(BATCH_ENTRIES // len(self.coef), n if short else n // 2 + 1)
-            size = max(min(most, 8 * size), size)
+        entry = source.cost * (1 if self.fused else 2)
+        each = self.coef.shape[0] * entry + self.coef.size * COEFFICIENT_COST
+        if self.fused:  # a few long calls
+            size = max(min(BATCH_ENTRIES // len(self.coef), 8 * size), size)
+        if not (short := n * each < MIN_THREADED_PREDICTION):
+            size = min(size, max(n // 2 + 1, 128))  # enough batches for two threads
 
         def fill_batch(part: slice) -> None:
             batch = Z if part.stop - part.start == n else Z[part]

@@ -15,6 +15,7 @@ import numpy as np
 from sklearn.base import ClassifierMixin
 
 from ..engine.linear.dual import LinearFit
+from ..engine.policy import MIN_ENTRIES_FOR_THREADS
 from ..engine.runtime import Workers
 from .core.docstrings import CLASSES_DOC, documented
 from .core.grid import Axis, AxisLike, axis_rule, make_axis
@@ -27,7 +28,15 @@ from svm_lit.estimators.core.search import (
     Search,
     from_best,
 )
-from .core.trials import Plan, Study, Task, Trial, Work, run_trials
+from svm_lit.estimators.core.trials import (
+    Plan,
+    Study,
+    Task,
+    Trial,
+    Work,
+    data_bytes,
+    run_trials,
+)
 from .core.validation import POSITIVE, ClassWeight
 from .cv import SEARCH_DOC
 from svm_lit.estimators.linear import (
@@ -82,7 +91,8 @@ def _linear_task(study: Study, task: Task, workers: Workers) -> list[Trial]:
 
 def _plan_tasks(study: Study, S: float) -> tuple[Work, int]:
     one = len(np.unique(study.data.y)) == 2 or study.model.multi_class != "ovr"
-    return partial(_linear_task, study), 1_000 if one else 1
+    large = data_bytes(study.data.X) // 8 * len(study.splits) >= MIN_ENTRIES_FOR_THREADS
+    return partial(_linear_task, study), 1_000 if one and large else 1
 
 # %% ../../nbs/estimators/linear_cv.ipynb #319c2be5
 @documented(CLASSES_DOC, CLASS_MACHINES_DOC, LINEAR_DOC, PLATT_DOC, SEARCH_DOC)

@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['best_coordinate', 'curvatures', 'shuffle', 'DescentState', 'sweep', 'extrapolate', 'sweeps', 'initial_state',
-           'unshrink', 'dual_descent']
+           'unshrink', 'rounds', 'dual_descent']
 
 # %% ../../../nbs/engine/linear/35_coordinate_descent.ipynb #db8d062d
 import math
@@ -128,7 +128,8 @@ def sweeps(
 # %% ../../../nbs/engine/linear/35_coordinate_descent.ipynb #1982a486
 def initial_state(rows: DesignMatrix, loss: Loss, seed: int) -> DescentState:
     "The state at β = 0, with no momentum."
-    rho, q = curvatures(rows, 0.01 * loss.target.std() / loss.C.mean())
+    off = loss.target - loss.target.sum() / rows.n
+    rho, q = curvatures(rows, 0.01 * math.sqrt(rows.n * (off @ off)) / loss.C.sum())
     betas, ws = np.zeros((2, rows.n)), np.zeros((2, rows.d + 1))
     state = np.array([seed], np.uint64)
     return DescentState(betas[0], betas[1], ws[0], ws[1], rho, q, state)
@@ -147,6 +148,42 @@ def unshrink(loss: Loss, run: DescentState, f: Array) -> Labels:
     return mask
 
 # %% ../../../nbs/engine/linear/35_coordinate_descent.ipynb #c29d9feb
+@compiled
+def rounds(
+    arrays: RowArrays,
+    loss: Loss,
+    run: DescentState,
+    f: Array,
+    at: tuple[float, int, float],
+    tol: float,
+    passes: int,
+    allowed: float,
+    refused: bool,
+) -> tuple[tuple[float, int, float], bool]:
+    """Go on from `at`, which is (b₀, k, the passes used), for `allowed` more at most.
+
+    Says whether a certificate is due, for the values that it leaves in `f`. None is due
+    at once if the last was `refused`.
+    """
+    (values, columns, starts), (b0, k, used), w = arrays, at, run.w
+    stop = used + allowed
+    while used < stop:
+        penalty = 0.0
+        for j in range(len(w) - 1):
+            penalty += w[j] * w[j] / 2
+        for i in range(0 if refused else len(f)):
+            product = dot(values, columns, starts, i, w) if used or penalty else 0.0
+            f[i] = product + (b0 + run.rho * w[-1])
+        total, gap = loss_and_gap(loss, f, run.beta, 0.0)
+        if not refused and (used >= passes or gap <= tol * (total + penalty)):
+            return (b0, k, used), True
+        order = np.flatnonzero(unshrink(loss, run, f))
+        most = min(passes - used, MAX_ROUND_PASSES, allowed)
+        b0, k, spent = sweeps(arrays, loss, run, order, b0, k, gap / 10, most)
+        used, refused = used + spent + 0.5, False
+    return (b0, k, used), False
+
+
 def dual_descent(
     rows: DesignMatrix,
     loss: Loss,
@@ -164,20 +201,15 @@ def dual_descent(
             rows.combine(start.beta), start.beta.sum()
         )
         b0 = start.b - run.rho * run.w[-1]
-    k = 0
-    used = 0.0
+    at, f = (float(b0), 0, 0.0), np.empty(rows.n)
+    allowed = MAX_ROUND_ENTRIES / (rows.size + 1) + 1  # passes in one compiled call
+    refused = False
     while True:
         rows.workers.checkpoint()
-        w, b = run.w[:-1], b0 + run.rho * run.w[-1]
-        f = rows.times(w) + b if used or start else np.full(rows.n, b)
-        total, gap = loss_and_gap(loss, f, run.beta, 0.0)
-        if used >= passes or gap <= tol * (total + w @ w / 2):
+        at, due = rounds(rows.arrays, loss, run, f, at, tol, passes, allowed, refused)
+        if refused := due:
+            b0, _, used = at
+            w, b = run.w[:-1], b0 + run.rho * run.w[-1]
             fit = certify_fit(rows, loss, w, b, f, run.beta, tol)
             if used >= passes or fit.converged:
                 return replace(fit, iterations=min(math.ceil(used), passes))
-        order = unshrink(loss, run, f).nonzero()[0]
-        most = min(
-            passes - used, MAX_ROUND_PASSES, MAX_ROUND_ENTRIES / (rows.size + 1) + 1
-        )
-        b0, k, spent = sweeps(rows.arrays, loss, run, order, b0, k, gap / 10, most)
-        used += spent + 0.5

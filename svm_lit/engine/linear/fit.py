@@ -68,7 +68,7 @@ def descent_budget(rows: DesignMatrix, loss: Loss) -> int:
     "The passes of coordinate descent to try before turning to Newton's method."
     if rows.d > MAX_CHOLESKY_SIZE:
         return MAX_DESCENT_PASSES
-    lengths = np.diff(rows.arrays.starts).astype(np.float64)
+    lengths = (rows.arrays.starts[1:] - rows.arrays.starts[:-1]).astype(np.float64)
     forming = lengths @ lengths / (64 if rows.sparse else 150)
     hessian = forming + min(rows.n, rows.d) ** 3 / 60
     step = float(hessian + NEWTON_OVERHEAD) / (rows.size + 10 * rows.n)

@@ -25,6 +25,7 @@ from svm_lit.engine.policy import (
     DIRECT_STEPS,
     EXACT_TOLERANCE,
     KERNEL_CACHE_SHARE,
+    LOW_RANK_DIRECT_STEPS,
     MAX_BLOCK_MEGABYTES,
     MAX_DIRECT_ROWS,
     MAX_DIRECT_VARIABLES,
@@ -146,7 +147,9 @@ def solve_in_memory(run: Run) -> Array:
         and np.array_equal(block.at, np.arange(len(block.slot)))
         and problem.C.max() * direct.size() > MIN_DIRECT_BOUND
     ):
-        done = run.advance(direct, tol, DIRECT_STEPS * len(y))
+        gaussian = run.view.gram.kernel.kind == "rbf"
+        each = DIRECT_STEPS if gaussian else LOW_RANK_DIRECT_STEPS
+        done = run.advance(direct, tol, each * len(y))
     if not done:
         run.advance(direct._replace(scratch=workspace.scratch), tol)
     return v
