@@ -11,16 +11,17 @@ from scipy import sparse
 from scipy.spatial.distance import cdist
 from sklearn import svm
 from sklearn.base import clone
-from sklearn.datasets import make_classification
+from sklearn.datasets import make_blobs, make_classification
 from sklearn.metrics.pairwise import pairwise_kernels
 
 import svm_lit.engine
 from svm_lit import SVC, OneClassSVM
 from svm_lit.engine.gram import Gram, Kernel, Product, full_block
-from svm_lit.engine.predict import Expansion
+from svm_lit.engine.predict import Condorcet, Expansion
 from svm_lit.engine.runtime import Workers
 from svm_lit.engine.smo.batch import solve_batch
 from svm_lit.engine.smo.decomposition import Settings, solve
+from svm_lit.estimators.core.classifier import winners
 from svm_lit.problem import certify, gradient
 from svm_lit.soft_margin import soft_margin_problem
 from svm_lit.svr import svr_problem
@@ -125,6 +126,49 @@ def test_labels_from_float32_are_those_of_float64(model, classes, d, form, monke
     assert np.array_equal(model.predict(Z), expected)
     monkeypatch.setattr(Expansion, "rough", lambda *_: (f, np.zeros(len(f))))
     assert (model.predict(Z) != expected).any()  # so the bound was needed
+
+
+@pytest.mark.parametrize(
+    "d, form", [(6, np.asarray), (6, sparse.csr_array), (130, np.asarray)]
+)
+@pytest.mark.parametrize(
+    "model, classes",
+    [
+        (SVC(C=100), 3),
+        (SVC(break_ties=False), 7),
+        (SVC(class_weight={1: 0, 4: 0}), 6),
+        (SVC(gamma=10), 4),  # so narrow that the biases decide
+    ],
+    ids=repr,
+)
+def test_guessed_labels_are_those_of_every_machine(
+    model, classes, d, form, monkeypatch
+):
+    X, y = data(400, d, classes)
+    model = clone(model).fit(form(X), y)
+
+    def voted(rows):
+        return winners(model.state_, model.state_.f(form(rows)), model.break_ties)
+
+    Z = np.vstack([X, near_boundaries(voted, X)])
+    monkeypatch.setattr(Condorcet, "_pays", lambda *_: True)
+    settled = model.state_.condorcet(form(Z)) >= 0
+    assert settled.any() and not settled.all()
+    assert np.array_equal(model.predict(form(Z)), voted(Z))
+
+
+def test_guessing_is_chosen_where_it_pays_and_copies_no_support_vectors():
+    X, y = make_blobs(12_000, 300, centers=12, cluster_std=25, random_state=0)
+    model = SVC(C=10).fit(X[:3000], y[:3000])
+    state = model.state_
+    assert state.condorcet(X[:400]) is None
+    model.set_params(n_jobs=1).predict(X[:400])
+    clone(model).fit(X[:3000], y[:3000]).predict(X)  # compiles what is still needed
+    tracemalloc.start()
+    settled = state.condorcet(X) >= 0
+    kept = tracemalloc.get_traced_memory()[0]
+    tracemalloc.stop()
+    assert settled.mean() > 0.75 and kept < state.vectors.nbytes / 2
 
 
 def test_repeated_rows_whose_rounding_errors_add_up():

@@ -9,11 +9,12 @@ __all__ = ['is_fused', 'Product', 'Stored', 'LazyBlock', 'full_block', 'diagonal
 # %% ../../nbs/engine/20_gram.ipynb #8384c9d5
 import copy
 from collections.abc import Callable
-from typing import Any, NamedTuple, Self, cast
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numba.extending import register_jitable
 from numpy.typing import DTypeLike
+from scipy import sparse
 
 from .lanes import aligned, store, width
 from svm_lit.engine.policy import (
@@ -38,7 +39,14 @@ from svm_lit.engine.sources import (
     Source,
     UserFunction,
 )
-from .tiles import add_dots, combine, gaussian_tile, lane_weights, one_row
+from svm_lit.engine.tiles import (
+    add_dots,
+    add_sparse_dots,
+    combine,
+    gaussian_tile,
+    lane_weights,
+    one_row,
+)
 from ..support.arrays import Array, Index, Matrix, is_sparse
 
 _all_ = ["Kernel"]
@@ -84,41 +92,65 @@ def is_fused(source: Source) -> bool:
     return type(source) is Formula and source.fused
 
 
+def _sparse_weights(coef: Any, runs: list[slice]) -> list[tuple[Index, Index, Array]]:
+    "Each run's coef[run].T in compressed-row form, cut from one matrix that stacks them."
+    B, size, machines = coef.tocoo(), runs[0].stop, coef.shape[1]
+    run, place = np.divmod(B.row.astype(np.int64), size)
+    W = sparse.csr_array(
+        (B.data, (run * machines + B.col, place)), (len(runs) * machines, size)
+    )
+    starts, places = W.indptr.astype(np.int64), W.indices.astype(np.int64)
+    return [
+        (starts[k * machines : (k + 1) * machines + 1], places, W.data)
+        for k in range(len(runs))
+    ]
+
+
 class Product:
     """rows ↦ K(rows, columns) @ coef, for any rows that `source` can pair with its own.
 
     `take` prepares a slice of the columns, and a run of them is about `width` long.
+    Without `keep`, the runs are prepared for each use, and take no memory in between.
     """
 
     def __init__(
-        self, source: Source, take: Callable[[slice], Any], coef: Matrix, width: int
+        self,
+        source: Source,
+        take: Callable[[slice], Any],
+        coef: Matrix,
+        width: int,
+        keep: bool = True,
     ) -> None:
+        self.source, self.take, self.sparse = source, take, is_sparse(coef)
         few = not is_sparse(coef) and coef.size <= 2 * len(coef)
-        self.source, self.fused = source, few and is_fused(source)
-        self.runs: list[tuple[Any, Any]] = []
-        for run in chunks(coef.shape[0], FUSED_COLUMNS if self.fused else width):
-            columns, weights = take(run), cast(Any, None)
-            if self.fused:
+        self.fused = few and is_fused(source)
+        self.runs = chunks(coef.shape[0], FUSED_COLUMNS if self.fused else width)
+        self.kept = [take(run) for run in self.runs] if keep or self.fused else []
+        self.weights: list[Any] = []
+        if self.fused:
+            for run, columns in zip(self.runs, self.kept, strict=True):
                 columns.index()  # before threads share it
-                weights = lane_weights(coef[run], columns.half)
-            elif is_sparse(coef):
-                weights = coef[run].T.tocsr()
-                weights.indptr = weights.indptr.astype(np.int64)
-                weights.indices = weights.indices.astype(np.int64)
-            else:
-                weights = np.array(coef[run].T, float, order="C")
-            self.runs.append((columns, weights))
+                self.weights.append(lane_weights(coef[run], columns.half))
+        elif not self.sparse:
+            self.weights = [
+                np.array(coef[run].T, float, order="C") for run in self.runs
+            ]
+        elif self.runs:
+            self.weights = _sparse_weights(coef, self.runs)
 
     def add(self, rows: Any, out: Array) -> None:
         "Add the product, transposed, to `out`, whose last axis runs along the `rows`."
         tile, many = self.source.tile, out.shape[-1] > MAX_UNVECTORISED_ROWS
-        for columns, W in self.runs:
+        prepared = self.kept or map(self.take, self.runs)
+        for columns, W in zip(prepared, self.weights, strict=True):
             if self.fused:
                 rows.add_gaussian(columns, W, out if out.ndim == 2 else out[np.newaxis])
+            elif self.sparse and many:
+                combine(out, tile(columns, rows), *W)
+            elif self.sparse:
+                add_sparse_dots(out, tile(rows, columns), *W)
             elif W.ndim == 1:
                 add_dots(out, tile(rows, columns), W)
-            elif many and is_sparse(W):
-                combine(out, tile(columns, rows), W.indptr, W.indices, W.data)
             elif many and len(self.runs) > 1:
                 out += W @ tile(columns, rows)
             else:

@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['Units', 'exp2', 'to_gaussian', 'add_dots', 'pack', 'one_row', 'four_rows', 'gaussian_tile', 'gaussian_sums',
-           'lane_weights', 'DenseRows', 'combine', 'gather', 'Inverted', 'invert', 'sparse_dots',
+           'lane_weights', 'DenseRows', 'combine', 'add_sparse_dots', 'gather', 'Inverted', 'invert', 'sparse_dots',
            'sparse_gaussian_sums', 'SparseRows']
 
 # %% ../../nbs/engine/18_tiles.ipynb #cf8cf6dc
@@ -259,6 +259,19 @@ def combine(
             k += 1
         for t in range(len(part)):
             out[o, t] += part[t]
+
+# %% ../../nbs/engine/18_tiles.ipynb #7c309f43
+@compiled(fastmath=True)
+def add_sparse_dots(
+    out: Array, tile: Array, starts: Index, places: Index, weights: Array
+) -> None:
+    "out += W @ tile.T, where (starts, places, weights) is W in compressed-row form."
+    for s in range(len(tile)):
+        for o in range(len(out)):
+            total = 0.0
+            for k in range(np.uintp(starts[o]), np.uintp(starts[o + 1])):
+                total += weights[k] * tile[s, np.uintp(places[k])]
+            out[o, s] += total
 
 # %% ../../nbs/engine/18_tiles.ipynb #ddeade39
 @compiled

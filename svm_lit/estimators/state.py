@@ -9,14 +9,14 @@ __all__ = ['Finish', 'Lead', 'Report', 'report_on', 'State', 'support_fields', '
 # %% ../../nbs/estimators/state.ipynb #b01a8d80
 from collections.abc import Callable
 from dataclasses import dataclass, fields
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, TypeAlias
 
 import numpy as np
 import scipy.sparse as sp
 
 from ..engine.gram import Kernel
-from ..engine.predict import Expansion, linear_weights
+from ..engine.predict import Condorcet, Expansion, linear_weights
 from ..engine.smo.batch import Problems, Solutions
 from svm_lit.estimators.core.validation import (
     Estimator,
@@ -163,10 +163,23 @@ def evaluate(
 ) -> Labels:
     "`finish(f)`, where f has a row for each row of `X` and a column for each machine."
     state, n_jobs = require_fitted(model, "state_"), vars(model)["n_jobs"]
-    Z, width = check_query(model, X, state.kernel.kind), len(state.b) // 2
-    return in_batches(
-        lambda batch: _labels(state, batch, n_jobs, finish, lead), Z, width
-    )
+    Z = check_query(model, X, state.kernel.kind)
+
+    def by_every_machine(rows: Matrix) -> Labels:
+        labels = partial(_labels, state, n_jobs=n_jobs, finish=finish, lead=lead)
+        return in_batches(labels, rows, len(state.b) // 2)
+
+    def by_guessing(rows: Matrix) -> Labels:
+        if (winner := state.condorcet(rows, n_jobs)) is None:
+            return by_every_machine(rows)
+        labels: Labels = state.classes[winner]
+        if len(rest := np.flatnonzero(winner < 0)):
+            labels[rest] = by_every_machine(rows[rest])
+        return labels
+
+    if lead and isinstance(state, ClassifierState) and state.condorcet:
+        return in_batches(by_guessing, Z, len(state.classes))
+    return by_every_machine(Z)
 
 # %% ../../nbs/estimators/state.ipynb #bbb8b84d
 def recovered_fields(
@@ -221,6 +234,12 @@ class ClassifierState(State):
         "β, with a row for each support vector and a column for each machine."
         square = len(self.dual) == len(self.b)  # every vector is in every machine
         return self.dual.T if square else _spread(self.dual, self.counts)
+
+    @cached_property
+    def condorcet(self) -> Condorcet | None:
+        "The search for a class that wins all its pairs, if there are several pairs."
+        pairs = self.multiclass == "ovo" and len(self.classes) > 2
+        return Condorcet(self.expansion, self.b, self.counts) if pairs else None
 
 # %% ../../nbs/estimators/state.ipynb #6fd943de
 def _spread(dual: Array, counts: Index) -> Matrix:
