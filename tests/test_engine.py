@@ -21,6 +21,7 @@ from svm_lit.engine.predict import Condorcet, Expansion
 from svm_lit.engine.runtime import Workers
 from svm_lit.engine.smo.batch import solve_batch
 from svm_lit.engine.smo.decomposition import Settings, solve
+from svm_lit.engine.smo.inner import inner_smo
 from svm_lit.estimators.core.classifier import winners
 from svm_lit.problem import certify, gradient
 from svm_lit.soft_margin import soft_margin_problem
@@ -87,6 +88,21 @@ def test_sweeps_in_float32_end_with_a_true_certificate_and_objective(form, make,
     true = certify(problem, one.alpha, G, 0, 2e-3)
     assert true.converged and one.objective == pytest.approx(true.objective, rel=2e-6)
     assert abs(problem.y @ one.alpha) < 1e-11 * one.alpha.sum()
+
+
+@pytest.mark.parametrize("dtype, wild", [(np.float32, 1e37), (np.float64, 1e307)])
+def test_huge_gradients_at_the_bounds_do_not_stall_the_inner_loop(dtype, wild):
+    "Two free variables violate by 0.002. All the others press hard on their bounds."
+    n = 200
+    y, C, alpha = np.ones(n), np.ones(n), np.arange(n) % 3 // 2 * 1.0
+    v = np.where(alpha > 0, wild, -wild)
+    alpha[:2], v[:2] = 0.5, [0.001, -0.001]
+    block, expected = (
+        full_block(np.eye(n, dtype=dtype)),
+        alpha + np.r_[v[:2], [0] * 198],
+    )
+    assert inner_smo(block, y, C, alpha, v, 1, 1e-6, 50) == (1, True)
+    assert alpha == pytest.approx(expected, abs=1e-9)
 
 
 def near_boundaries(label, X):

@@ -193,7 +193,9 @@ def inner_smo(
                 store(work, row, t, filled(work, np.inf if row < V else 0.0))
         for t in range(n):
             set_masks(work, t, (sides - 1) * (y[t] < 0), y[t], alpha[t], C[t])
-            work[V, t], before[t] = (v[t] - (b - r * y[t])) / violation, alpha[t]
+            scaled = (v[t] - (b - r * y[t])) / violation
+            # Kept finite, since an infinite v less an infinite mask would be NaN.
+            work[V, t], before[t] = min(max(scaled, -1e30), 1e30), alpha[t]
             work[DIAGONAL, t] = diagonal_entry(block, t)
         for t in range(width(work)):
             work[PLACE, t] = t
