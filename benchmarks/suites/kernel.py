@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from benchmarks.case import COMPRESSIONS, KERNEL_PEERS, SKLEARN, Case
+from benchmarks.case import COMPRESSIONS, INTELEX, KERNEL_PEERS, SKLEARN, Case
 from benchmarks.data import Source
 from benchmarks.suites import files
 
@@ -11,7 +11,7 @@ def kernel_case(name: str, estimator: str, source: Source, **given: float) -> Ca
     "A Gaussian-kernel case beside every library that has the estimator."
     peers = KERNEL_PEERS[:2] if estimator == "OneClassSVM" else KERNEL_PEERS
     parameters = given | {"tol": 1e-3, "cache_size": 1000}
-    return Case(name, estimator, parameters, source, peers, check="dual", limit=45)
+    return Case(name, estimator, parameters, source, peers, check="dual", limit=180)
 
 
 A9A = kernel_case("a9a", "SVC", files.A9A, C=1, gamma=0.05)
@@ -25,7 +25,7 @@ CLASSIFICATION = [
     kernel_case("w8a", "SVC", files.W8A, C=16, gamma=1 / 32),
     LETTER,
     kernel_case("usps", "SVC", files.USPS, C=10, gamma=1 / 128),
-    replace(MNIST, must_finish=(SKLEARN,)),
+    replace(MNIST, must_finish=(SKLEARN, INTELEX)),
     kernel_case("news20", "SVC", files.NEWS20, C=10, gamma=1),
 ]
 

@@ -132,10 +132,16 @@ MIN_ROUGH_ENTRIES = 2**17
 # shorter one does not repay starting a thread. Halved, predicting svmguide1 takes 1.4
 # times as long. Doubled, an SVR on generated rows takes 1.5 times.
 MIN_THREADED_PREDICTION, COEFFICIENT_COST = 6e5, 0.03
-# TODO
+# The model that guesses a row's class: a landmark for so many support vectors, within
+# these limits; so many sampled vectors for each landmark; and the factor that divides
+# γ. It is right on 82% of letter, 91% of usps and 93% of mnist. With the model's own γ
+# that is up to 15 points less, and with half the landmarks 3 to 14.
 VECTORS_PER_LANDMARK, GUESS_LANDMARKS, GUESS_ROWS, GUESS_WIDENING = 32, (64, 512), 8, 4
-# TODO
-CLASS_OVERHEAD, CLASS_OVERHEAD_ROWS = 5e5, 40
+# The fixed cost of checking one class: nanoseconds, and the time of so many rows.
+# Chosen on: nine models and 1,000 to 30,000 rows, so that the first call, which prepares
+# the classes, about breaks even. At half, 5,000 rows of letter take 1.5 times as long
+# the first time. Without guessing, usps takes 1.5 times as long, and mnist 2.0.
+CLASS_OVERHEAD, CLASS_OVERHEAD_ROWS = 1e6, 40
 
 # %% ../../nbs/engine/policy.ipynb #a5b44a28
 # Variables in a block: 64 MB in float32. A limit on memory.

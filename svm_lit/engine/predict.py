@@ -114,6 +114,8 @@ class _FormulaOutputs:
             if half is not None:
                 half[part] = rows.half
 
+        if self.fused and n <= size:  # needs neither threads nor a hold on BLAS
+            return fill_batch(slice(0, n))
         with Workers(1 if serial else n_jobs) as workers:
             workers.map(fill_batch, chunks(n, size))
 
