@@ -2725,6 +2725,8 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                                                                'svm_lit/support/arrays.py'),
                                         'svm_lit.support.arrays.Sparse.shape': ( 'support/arrays.html#sparse.shape',
                                                                                  'svm_lit/support/arrays.py'),
+                                        'svm_lit.support.arrays.Sparse.size': ( 'support/arrays.html#sparse.size',
+                                                                                'svm_lit/support/arrays.py'),
                                         'svm_lit.support.arrays.Sparse.toarray': ( 'support/arrays.html#sparse.toarray',
                                                                                    'svm_lit/support/arrays.py'),
                                         'svm_lit.support.arrays.Sparse.tocsr': ( 'support/arrays.html#sparse.tocsr',

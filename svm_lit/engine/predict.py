@@ -29,7 +29,7 @@ from svm_lit.engine.policy import (
     LONG_RUN,
     MAX_INDEXED_FEATURES,
     MAX_UNVECTORISED_ROWS,
-    MIN_ROUGH_ENTRIES,
+    MIN_ROUGH_TERMS,
     MIN_THREADED_PREDICTION,
     PREDICTION_BATCH,
     VECTORS_PER_LANDMARK,
@@ -225,9 +225,7 @@ class Expansion:
         return _RoughOutputs(source, coef) if in_range else None
 
     def _rough_for(self, n: int) -> _RoughOutputs | None:
-        worth = (
-            n > MAX_UNVECTORISED_ROWS and n * self.coef.shape[0] >= MIN_ROUGH_ENTRIES
-        )
+        worth = n > MAX_UNVECTORISED_ROWS and n * self.coef.size >= MIN_ROUGH_TERMS
         return self._rough if self.kernel.kind == "rbf" and worth else None
 
     def rough(self, Z: Matrix, n_jobs: int | None = None) -> tuple[Array, Array] | None:
