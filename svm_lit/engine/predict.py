@@ -101,8 +101,9 @@ class _FormulaOutputs:
         if self.fused:  # a few long calls
             size = max(min(BATCH_ENTRIES // len(self.coef), 8 * size), size)
         serial = self.used is not None or n * each < MIN_THREADED_PREDICTION
-        if not serial:
-            size = min(size, max(n // 2 + 1, 128))  # enough batches for two threads
+        if not serial:  # an even number of batches, so that two threads end together
+            pairs = math.ceil(n / (2 * size))
+            size = max(math.ceil(n / (2 * pairs)), 128)
 
         def fill_batch(part: slice) -> None:
             batch = Z if part.stop - part.start == n else Z[part]
