@@ -246,3 +246,14 @@ def test_the_comparison_with_libsvm_agrees_on_ordinary_problems():
         if trial.parameters["kernel"] != "sigmoid":
             totals = [sum(v.objective for v in found) for found in (ours, theirs)]
             assert totals[0] == pytest.approx(totals[1], rel=1e-3, abs=1e-2)
+
+
+def test_the_long_comparison_judges_a_raised_nu_where_it_was_solved():
+    from benchmarks import agreement
+
+    trial = agreement.trial_of(16)  # a linear NuSVC whose optimum is w = 0
+    assert agreement.optimum(trial) == pytest.approx(0, abs=1e-12)
+    answer = agreement.ours(trial)
+    assert agreement.assess(trial, answer)[0] == agreement.RAISED
+    as_asked = agreement.Answer(answer.beta)
+    assert agreement.assess(trial, as_asked)[0] == agreement.MISSED
