@@ -45,7 +45,7 @@ from svm_lit.engine.sources import (
     take_columns,
     take_rows,
 )
-from ..multiclass import class_pairs
+from ..multiclass import class_machines
 from ..support.arrays import Array, Index, Matrix, is_sparse
 
 # %% ../../nbs/engine/21_predict.ipynb #f1e4720e
@@ -82,9 +82,15 @@ class _FormulaOutputs:
         self.coef = coef
         self.products: dict[int, Product] = {}  # by the width of their runs
 
-    def _take(self, run: slice) -> Any:
-        index = run if self.used is None else self.used[run]
-        return self.source.prepared[self.dtype].take(index)
+    def _product(self, width: int) -> Product:
+        # `take` must not hold `self`: the cycle would keep a dropped model in memory.
+        source, dtype, used = self.source, self.dtype, self.used
+
+        def take(run: slice) -> Any:
+            return source.prepared[dtype].take(run if used is None else used[run])
+
+        keep = used is None  # a slice is a view, but the rest are copies
+        return Product(source, take, self.coef, width, keep)
 
     def fill(
         self, Z: Matrix, out: Array, n_jobs: int | None, half: Array | None = None
@@ -94,8 +100,7 @@ class _FormulaOutputs:
         long = self.fused or n <= MAX_UNVECTORISED_ROWS
         width = LONG_RUN if long else source.shape[0]
         if width not in self.products:
-            keep = self.used is None  # a slice is a view, but the rest are copies
-            self.products[width] = Product(source, self._take, self.coef, width, keep)
+            self.products[width] = self._product(width)
         size = PREDICTION_BATCH * (2 if source.frame.is_sparse else 1)
         each = _row_cost(source, self.coef.shape[0], self.coef.size, self.fused)
         if self.fused:  # a few long calls
@@ -290,10 +295,8 @@ class Condorcet:
     """
 
     def __init__(self, expansion: Expansion, b: Array, counts: Index) -> None:
-        self.expansion, self.counts, M = expansion, counts, len(counts)
-        # For each class: its machines, and +1 where it is the first of their pair.
-        order = class_pairs(M).ravel().argsort(kind="stable").reshape(M, M - 1)
-        self.machines, self.signs = order // 2, 1 - 2 * (order % 2)
+        self.expansion, self.counts = expansion, counts
+        self.machines, self.signs = class_machines(len(counts))
         self.b = b[self.machines]
         self.outputs: dict[int, _RoughOutputs] = {}  # of the classes guessed so far
 
