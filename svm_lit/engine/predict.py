@@ -34,7 +34,7 @@ from svm_lit.engine.policy import (
     PREDICTION_BATCH,
     VECTORS_PER_LANDMARK,
 )
-from .runtime import Workers, chunks
+from .runtime import Workers, chunks, map_once
 from svm_lit.engine.sources import (
     Formula,
     Kernel,
@@ -122,8 +122,7 @@ class _FormulaOutputs:
 
         if self.fused and n <= size:  # needs neither threads nor a hold on BLAS
             return fill_batch(slice(0, n))
-        with Workers(1 if serial else n_jobs) as workers:
-            workers.map(fill_batch, chunks(n, size))
+        map_once(fill_batch, chunks(n, size), 1 if serial else n_jobs)
 
 # %% ../../nbs/engine/21_predict.ipynb #pr000001
 class _RoughOutputs:
@@ -342,6 +341,5 @@ class Condorcet:
             narrowest = ((f + self.b[c]) * self.signs[c]).min(axis=1)
             winner[rows] = np.where(narrowest > bound, c, -1)
 
-        with Workers(n_jobs) as workers:
-            workers.map(check, tasks)
+        map_once(check, tasks, n_jobs)
         return winner

@@ -77,7 +77,7 @@ class Frame:
     "How rows are prepared: x becomes (x - centre) · scale, dense or sparse."
 
     scale: float
-    centre: Matrix | None  # dense, or a sparse row
+    centre: Matrix | None  # a dense row; in a sparse frame a sparse one, or None
     is_sparse: bool
     kept: Index | None = None  # of a very wide sparse matrix, the features in use
     gaps: Gaps | None = None  # closed after scaling
@@ -91,36 +91,56 @@ def _row_chunks(X: Matrix) -> list[slice]:
     return chunks(X.shape[0], max(CONVERSION_ENTRIES // max(X.shape[1], 1), 1))
 
 
+@compiled(fastmath=True)
+def _centre_and_scale(
+    X: Array, centre: Array, scale: float, values: Array, half: Array
+) -> None:
+    "Write the rows (x - centre) · scale and their halved squares, found in float64."
+    for s in range(len(X)):
+        square = 0.0
+        for f in range(len(centre)):
+            values[s, f] = a = (X[s, f] - centre[f]) * scale
+            square += a * a
+        half[s] = square / 2
+
+
 def _dense_rows(frame: Frame, X: Matrix, dtype: Precision) -> DenseRows:
     values, half = np.empty(X.shape, dtype), np.empty(X.shape[0], dtype)
-    centre: Any = 0.0 if frame.centre is None else frame.centre
     for part in _row_chunks(X):
-        chunk = X[part].toarray() if is_sparse(X) else X[part]
-        chunk = np.subtract(chunk, centre, dtype=float)
-        chunk *= frame.scale
+        chunk = np.ascontiguousarray(X[part].toarray() if is_sparse(X) else X[part])
+        centre, scale = cast(Array, frame.centre), frame.scale
         if frame.gaps:
-            frame.gaps.close(chunk)
-        values[part], half[part] = chunk, np.einsum("ij,ij->i", chunk, chunk) / 2
+            frame.gaps.close(chunk := (chunk - centre) * scale)
+            centre, scale = np.zeros(X.shape[1]), 1.0
+        _centre_and_scale(chunk, centre, scale, values[part], half[part])
     return DenseRows(values, half)
 
 # %% ../../nbs/engine/19_sources.ipynb #542983a8
+@compiled
+def _non_zeros(X: Array) -> tuple[Array, Index, Index]:
+    "The values and features of X's non-zeros, and where each row's start."
+    (n, d), count = X.shape, 1
+    for s in range(n):
+        for f in range(d):
+            count += X[s, f] != 0
+    values, features = np.empty(count, X.dtype), np.empty(count, np.int32)
+    starts, k = np.empty(n + 1, np.int32), np.uintp(0)
+    for s in range(n):
+        starts[s] = k
+        for f in range(d):
+            values[k], features[k] = X[s, f], f
+            k += np.uintp(X[s, f] != 0)  # a zero is overwritten, so nothing branches
+    starts[n] = k
+    return values[:-1], features[:-1], starts
+
+
 def _compress(X: Matrix) -> Sparse:
     "X in compressed-row form."
     if is_sparse(X):
         return X
-    values, features, lengths = [], [], [np.zeros(1, np.int64)]
-    for part in _row_chunks(X):
-        chunk = np.ascontiguousarray(X[part])
-        k = np.flatnonzero(chunk != 0).astype(np.int32)
-        values.append(chunk.ravel()[k])
-        features.append(k % X.shape[1])
-        lengths.append(np.bincount(k // X.shape[1], minlength=len(chunk)))
-    parts = (
-        np.concatenate(values),
-        np.concatenate(features),
-        np.concatenate(lengths).cumsum(),
-    )
-    return cast(Sparse, sparse.csr_array(parts, shape=X.shape))
+    parts = (np.ascontiguousarray(X[part]) for part in _row_chunks(X))
+    found = [sparse.csr_array(_non_zeros(part), part.shape) for part in parts]
+    return cast(Sparse, found[0] if len(found) == 1 else sparse.vstack(found))
 
 # %% ../../nbs/engine/19_sources.ipynb #0019dbfc
 def _renumber(features: Index, kept: Index) -> Index:
@@ -185,9 +205,10 @@ def choose_frame(X: Matrix, scale: float, centred: bool, robust: bool = False) -
         kept = np.unique(_compress(X).indices) if d > MAX_INDEXED_FEATURES else None
         centre = _sparse_centre(_compress(sample)) if centred else None
         return Frame(scale, centre, True, kept)
-    if centred:
-        centre = np.median(sample, axis=0) if robust else sample.mean(0, float)
-    return Frame(scale, centre, False)
+    if not centred:
+        return Frame(scale, np.zeros(d), False)
+    centre = np.median(sample, axis=0) if robust else sample.mean(0, float)
+    return Frame(scale, centre.astype(float), False)
 
 # %% ../../nbs/engine/19_sources.ipynb #ddc9f694
 KernelName: TypeAlias = Literal["linear", "poly", "rbf", "sigmoid", "precomputed"]

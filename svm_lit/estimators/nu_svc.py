@@ -27,7 +27,6 @@ from svm_lit.estimators.core.classifier import (
     calibrate,
     classifier_state,
     prepare_classifier,
-    subproblems,
 )
 from .core.docstrings import documented
 from svm_lit.estimators.core.kernel_svm import (
@@ -81,7 +80,7 @@ def formulate_nu_svc(svm: Any, data: ClassifierTraining) -> tuple[Problems, Sett
     "A ν-SVC problem for each machine, and the solver's settings."
     totals = np.bincount(data.codes, data.weights, len(data.classes)).astype(float)
     _check_nu(svm.nu, totals, data)
-    sizes, rows, y = subproblems(data)
+    sizes, rows, y = data.teams
     C, known = data.weights[rows], {b"": np.zeros(0)}
     starts, signed, ends = [], y * C, sizes.cumsum().tolist()
     for a, z in zip([0, *ends], ends, strict=False):

@@ -21,7 +21,6 @@ from svm_lit.estimators.core.classifier import (
     calibrate,
     classifier_state,
     prepare_classifier,
-    subproblems,
 )
 from svm_lit.estimators.core.docstrings import (
     CLASSES_DOC,
@@ -48,7 +47,7 @@ from ..support.arrays import Data
 # %% ../../nbs/estimators/svc.ipynb #568b8eb6
 def formulate_svc(svm: Any, data: ClassifierTraining) -> tuple[Problems, Settings]:
     "A soft-margin problem for each machine, and the solver's settings."
-    sizes, rows, y = subproblems(data)
+    sizes, rows, y = data.teams
     whole = soft_margin_problem(y, float(svm.C) * data.weights[rows])
     per_sign = np.zeros(len(sizes), bool)
     problems = Problems(sizes, y, whole.p, whole.C, whole.start, rows, per_sign)

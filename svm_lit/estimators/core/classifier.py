@@ -94,6 +94,11 @@ class ClassifierTraining(Training):
     def slots(self) -> Index:
         return machine_slots(len(self.classes), self.multiclass)
 
+    @cached_property
+    def teams(self) -> Teams:
+        "The binary subproblems, which a search reads once for each C."
+        return subproblems(self)
+
 
 def prepare_classifier(
     svm: Any, X: Data, y: Data, sample_weight: Data | None
