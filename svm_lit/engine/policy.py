@@ -28,11 +28,12 @@ __all__ = ['FUSED_COLUMNS', 'DENSE_FEATURE_ROWS', 'SPARSE_ROWS_AT_ONCE', 'MIN_CO
            'MAX_SPARE_COLUMNS', 'MIN_PASS_CHUNK', 'MAX_PASS_CHUNK', 'MAX_LINEAR_ITERATIONS', 'MAX_ROUND_PASSES',
            'MAX_ROUND_ENTRIES', 'MAX_CHOLESKY_SIZE', 'MIN_NEWTON_CG_STEPS', 'MAX_NEWTON_CG_STEPS', 'ILL_CONDITIONED',
            'FIRST_CURVATURE', 'MAX_EASY_STEPS', 'MAX_PLAIN_STEPS', 'MAX_DESCENT_PASSES', 'MAX_WARM_PASSES',
-           'NEWTON_OVERHEAD', 'TARGET_CLIP', 'HIGH_LEVERAGE', 'BADLY_SCALED', 'MIN_PRIMAL_VARIABLES',
-           'PRIMAL_VARIABLES_PER_FEATURE', 'MIN_NEW_FEATURES', 'CONTINUATION_FACTOR', 'DESCENT_RIVALS', 'NEWTON_RIVALS',
-           'SCORES_PER_CHUNK', 'PAIR_OVERHEAD', 'MIN_BLOCK_DESCENT_COST', 'MAX_FLOAT64_FEATURES', 'ROWS_PER_READ',
-           'CANDIDATES_PER_LANDMARK', 'EXAMPLES_PER_LANDMARK', 'CANDIDATES_PER_ROUND', 'PILOT_CLIP', 'PILOT_TOLERANCE',
-           'PILOT_STEPS_PER_ROW', 'MAX_PILOT_MACHINES', 'PILOT_ROWS_PER_VECTOR', 'MAX_PILOT_ROWS', 'SIGMOID_CHUNK',
+           'NEWTON_OVERHEAD', 'SQUARED_NEWTON_STEPS', 'MIN_ACTIVE_SHARE', 'CHEAP_NEWTON_STEP', 'TARGET_CLIP',
+           'HIGH_LEVERAGE', 'BADLY_SCALED', 'MIN_PRIMAL_VARIABLES', 'PRIMAL_VARIABLES_PER_FEATURE', 'MIN_NEW_FEATURES',
+           'CONTINUATION_FACTOR', 'DESCENT_RIVALS', 'NEWTON_RIVALS', 'SCORES_PER_CHUNK', 'PAIR_OVERHEAD',
+           'MIN_BLOCK_DESCENT_COST', 'MAX_FLOAT64_FEATURES', 'ROWS_PER_READ', 'CANDIDATES_PER_LANDMARK',
+           'EXAMPLES_PER_LANDMARK', 'CANDIDATES_PER_ROUND', 'PILOT_CLIP', 'PILOT_TOLERANCE', 'PILOT_STEPS_PER_ROW',
+           'MAX_PILOT_MACHINES', 'PILOT_ROWS_PER_VECTOR', 'MAX_PILOT_ROWS', 'SIGMOID_CHUNK',
            'MAX_MACHINES_IN_ONE_PRODUCT', 'MIN_THREADED_VARIABLES', 'MIN_ENTRIES_FOR_THREADS',
            'MIN_FEATURES_FOR_THREADS', 'MAX_ROWS_FOR_ONE_CALL', 'FEATURE_SPACE_WEIGHT', 'CANDIDATES_PER_VECTOR',
            'ROWS_PER_CANDIDATE', 'MIN_CANDIDATES', 'MAX_CANDIDATES', 'MAX_REDUCED_SET', 'MAX_SCREENED_VECTORS',
@@ -43,10 +44,12 @@ __all__ = ['FUSED_COLUMNS', 'DENSE_FEATURE_ROWS', 'SPARSE_ROWS_AT_ONCE', 'MIN_CO
 # adds at most 64 terms in float32.
 FUSED_COLUMNS = 1024
 # Rows. A sparse feature that more than one row in so many has is stored densely.
-# From an operation count: about here a vectorised sum overtakes scattered additions.
-DENSE_FEATURE_ROWS = 48
-# Sparse rows that share a panel while it is in the fastest cache. From its size.
-SPARSE_ROWS_AT_ONCE = 32
+# Doubled, predicting news20 takes 1.1 to 1.2 times as long, and a9a and w8a the same.
+# At 16, those two take 1.05 times as long.
+DENSE_FEATURE_ROWS = 24
+# Sparse rows that share a panel while it is in the fastest cache. At 8, predicting a9a
+# and w8a takes 1.1 times as long. From 32 to 128 they are within 5%.
+SPARSE_ROWS_AT_ONCE = 64
 # Consecutive columns, on average, that are copied with vector instructions. Switched
 # off, copying the pairs' blocks of usps and news20 takes twice as long.
 MIN_COPIED_RUN = 16
@@ -419,6 +422,14 @@ MAX_DESCENT_PASSES, MAX_WARM_PASSES = 2000, 200
 # hinge on breast cancer takes 4.5 times as long and regression on abalone (500 rows)
 # 2.0 times; halved, 1.3 and 1.1 times; doubled, the same.
 NEWTON_OVERHEAD = 60_000
+# The squared loss: Newton's steps on separable classes, and the least share of rows that
+# one pass leaves active. Chosen on: 139 fits to 28 real and generated tables, raw and as
+# Nyström features. The first may be 12 to 24, and the second 0.2 to 0.3, to within 2%.
+SQUARED_NEWTON_STEPS, MIN_ACTIVE_SHARE = 16, 0.2
+# Passes. If a Newton step costs no more, it is preferred even for a class that can be
+# cut off. At 0, a search on 100 generated classes takes 1.5 times as long. Doubled, one
+# on usps (2,000 rows) takes 3.1 times, and Nyström on 100 small classes 3.0.
+CHEAP_NEWTON_STEP = 2
 # Typical distances from the median target, at which a target is clipped. From the
 # precision of float64: the other targets keep thirteen digits.
 TARGET_CLIP = 1000

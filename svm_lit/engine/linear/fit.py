@@ -44,13 +44,16 @@ from svm_lit.engine.linear.newton import (
 )
 from svm_lit.engine.policy import (
     BADLY_SCALED,
+    CHEAP_NEWTON_STEP,
     HIGH_LEVERAGE,
     MAX_CHOLESKY_SIZE,
     MAX_DESCENT_PASSES,
     MAX_WARM_PASSES,
+    MIN_ACTIVE_SHARE,
     MIN_PRIMAL_VARIABLES,
     NEWTON_OVERHEAD,
     PRIMAL_VARIABLES_PER_FEATURE,
+    SQUARED_NEWTON_STEPS,
     TARGET_CLIP,
 )
 from ..predict import Expansion
@@ -74,10 +77,12 @@ def descent_budget(rows: DesignMatrix, loss: Loss) -> int:
     step = float(hessian + NEWTON_OVERHEAD) / (rows.size + 10 * rows.n)
     tall = rows.n > rows.d
     if loss.squared:
-        plus = int(np.count_nonzero(loss.side > 0)) if tall and step > 4 else 0
-        if tall and not 0 < min(plus, rows.n - plus) <= rows.d:
-            return int(hessian > rows.size)
-        return int(min(4 * step * (1 + tall), MAX_DESCENT_PASSES))
+        plus = int(np.count_nonzero(loss.side > 0))
+        minority = min(plus, rows.n - plus)
+        if tall and not (0 < minority <= rows.d and step > CHEAP_NEWTON_STEP):
+            active = max(2 * minority / rows.n, MIN_ACTIVE_SHARE) if minority else 1
+            return int(hessian > active * rows.size)
+        return int(min(SQUARED_NEWTON_STEPS * step, MAX_DESCENT_PASSES))
     reach = loss.C @ rows.squares / rows.n / (loss.target.std() or 1.0)
     needed = (5 if loss.side.any() else 10) * np.sqrt(reach)
     newton_cost = 15 + 30 * step
