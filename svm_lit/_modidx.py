@@ -647,6 +647,8 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                                                                     'svm_lit/engine/runtime.py'),
                                         'svm_lit.engine.runtime._set_threads': ( 'engine/runtime.html#_set_threads',
                                                                                  'svm_lit/engine/runtime.py'),
+                                        'svm_lit.engine.runtime.call_for_arrays': ( 'engine/runtime.html#call_for_arrays',
+                                                                                    'svm_lit/engine/runtime.py'),
                                         'svm_lit.engine.runtime.chunks': ('engine/runtime.html#chunks', 'svm_lit/engine/runtime.py'),
                                         'svm_lit.engine.runtime.compiled': ('engine/runtime.html#compiled', 'svm_lit/engine/runtime.py'),
                                         'svm_lit.engine.runtime.fingerprint': ( 'engine/runtime.html#fingerprint',

@@ -3,9 +3,11 @@
 import _thread
 import gc
 import multiprocessing
+import operator
 import threading
 import tracemalloc
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from functools import partial
 
 import numba
 import numpy as np
@@ -14,7 +16,9 @@ from numpy.testing import assert_array_equal
 from sklearn.model_selection import GridSearchCV
 from threadpoolctl import threadpool_info, threadpool_limits
 
+from svm_lit.engine import sources, tiles
 from svm_lit.engine.runtime import progress
+from svm_lit.engine.smo import decomposition
 from svm_lit.estimators.svc import SVC
 from svm_lit.support.data import clusters, moons
 
@@ -50,6 +54,30 @@ def test_ctrl_c_stops_a_fit_and_keeps_the_earlier_model():
         model.set_params(kernel=kernel).fit(*clusters(30_000, noise=3))
     assert len(calls) < 50 and surroundings() == before
     assert_array_equal(model.predict(X), expected)
+
+
+@pytest.mark.parametrize(
+    "module, name",
+    [
+        (sources, "_non_zeros"),
+        (tiles, "_padded"),
+        (tiles, "invert"),
+        (decomposition, "select_working_set"),
+    ],
+)
+def test_ctrl_c_in_a_loop_that_returns_several_arrays(module, name, monkeypatch):
+    rng = np.random.default_rng(0)
+    rows, labels = 1.0 * (rng.random((4500, 100)) < 0.05), rng.integers(2, size=4500)
+    model, loop = SVC(n_jobs=1).fit(rows, labels), getattr(module, name)
+
+    def interrupted(*arguments):
+        "No bytecode runs between the two calls, so the loop is the first to hear."
+        calls = _thread.interrupt_main, partial(loop, *arguments)
+        return list(map(operator.call, calls))[1]
+
+    monkeypatch.setattr(module, name, interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        model.fit(rows, labels)
 
 
 def test_threads_give_the_serial_result_and_change_no_setting():

@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['Function', 'Item', 'Result', 'fingerprint', 'compiled', 'thread_count', 'chunks', 'Workers', 'map_once',
-           'interruptible', 'progress']
+           'interruptible', 'call_for_arrays', 'progress']
 
 # %% ../../nbs/engine/runtime.ipynb #fa941059
 import hashlib
@@ -256,6 +256,17 @@ def interruptible(function: Callable[..., Result], *arguments: Any) -> Result:
         if any(_failures.get()):
             raise CancelledError
     return outcome.result()
+
+# %% ../../nbs/engine/runtime.ipynb #bbf2546d
+def call_for_arrays(loop: Callable[..., Result], *arguments: Any) -> Result:
+    "`loop(*arguments)`, for a compiled loop that returns a tuple with arrays in it."
+    try:
+        return loop(*arguments)
+    except SystemError as error:
+        cause: BaseException = error
+        while isinstance(cause, SystemError) and cause.__cause__:
+            cause = cause.__cause__
+        raise cause from None
 
 # %% ../../nbs/engine/runtime.ipynb #8d7a3674
 class _Quiet:

@@ -36,7 +36,7 @@ from svm_lit.engine.policy import (
     SPARSE_ROW_COST,
     USER_FUNCTION_COST,
 )
-from .runtime import chunks, compiled
+from .runtime import call_for_arrays, chunks, compiled
 from .tiles import DenseRows, SparseRows, gather, to_gaussian
 from ..support.arrays import Array, Index, Matrix, Sparse, is_sparse
 
@@ -105,10 +105,13 @@ def _centre_and_scale(
 
 
 def _dense_rows(frame: Frame, X: Matrix, dtype: Precision) -> DenseRows:
+    own = cast(Array, frame.centre)
+    if X.shape[1] != len(own):  # compiled code checks no bounds
+        raise ValueError(f"The rows have {X.shape[1]} features, not {len(own)}.")
     values, half = np.empty(X.shape, dtype), np.empty(X.shape[0], dtype)
     for part in _row_chunks(X):
         chunk = np.ascontiguousarray(X[part].toarray() if is_sparse(X) else X[part])
-        centre, scale = cast(Array, frame.centre), frame.scale
+        centre, scale = own, frame.scale
         if frame.gaps:
             frame.gaps.close(chunk := (chunk - centre) * scale)
             centre, scale = np.zeros(X.shape[1]), 1.0
@@ -139,7 +142,7 @@ def _compress(X: Matrix) -> Sparse:
     if is_sparse(X):
         return X
     parts = (np.ascontiguousarray(X[part]) for part in _row_chunks(X))
-    found = [sparse.csr_array(_non_zeros(part), part.shape) for part in parts]
+    found = [sparse.csr_array(call_for_arrays(_non_zeros, A), A.shape) for A in parts]
     return cast(Sparse, found[0] if len(found) == 1 else sparse.vstack(found))
 
 # %% ../../nbs/engine/19_sources.ipynb #0019dbfc

@@ -33,7 +33,7 @@ from svm_lit.engine.policy import (
     MIN_COPIED_RUN,
     SPARSE_ROWS_AT_ONCE,
 )
-from .runtime import compiled
+from .runtime import call_for_arrays, compiled
 from ..support.arrays import Array, Index
 
 # %% ../../nbs/engine/18_tiles.ipynb #a9c8e96b
@@ -192,7 +192,8 @@ def _padded(coef: Array, like: Array) -> tuple[Array, float]:
 
 def lane_weights(coef: Array, like: Array) -> tuple[Array, Units]:
     "The columns of `coef` as padded rows of the type of `like`, and their units."
-    weights, unit = _padded(np.array(coef.T, float, order="C", ndmin=2), like)
+    rows = np.array(coef.T, float, order="C", ndmin=2)
+    weights, unit = call_for_arrays(_padded, rows, like)
     return weights, (unit,) * len(weights)
 
 
@@ -315,8 +316,8 @@ class Inverted(NamedTuple):
 @compiled
 def invert(
     spans: Index, features: Index, values: Array, half: Array, where: Index
-) -> Inverted:
-    "Index sparse rows by feature. `where`, shape (features, 3), must arrive as zeros."
+) -> tuple[Index, Array, int, Index, Array, Array]:
+    "The fields of an `Inverted`. `where`, shape (features, 3), must arrive as zeros."
     n, span, count = len(spans), 4 * width(values), 0
     common, lines, places = n // DENSE_FEATURE_ROWS + 1, 1, 0
     for t in range(n):
@@ -345,7 +346,7 @@ def invert(
             else:
                 postings[where[f, 2]], entries[where[f, 2]] = t, values[k]
                 where[f, 2] += 1
-    return Inverted(where, panels, lines, postings, entries, halves)
+    return where, panels, lines, postings, entries, halves
 
 # %% ../../nbs/engine/18_tiles.ipynb #ti000004
 @register_jitable
@@ -438,9 +439,8 @@ class SparseRows:
     def index(self) -> Inverted:
         if self.inverted is None:
             where = np.zeros((self.width, 3), np.int32)
-            self.inverted = invert(
-                self.spans, self.features, self.values, self.half, where
-            )
+            rows = self.spans, self.features, self.values, self.half
+            self.inverted = Inverted(*call_for_arrays(invert, *rows, where))
         return self.inverted
 
     def dots(self, other: Self) -> Array:

@@ -47,7 +47,7 @@ from svm_lit.engine.policy import (
     SUPPORT_PER_ENTERING,
     SWEPT_SHARE,
 )
-from ..runtime import Workers
+from ..runtime import Workers, call_for_arrays
 from .gradient import Gradient, ProblemGram, Rounding, without
 from .inner import compiled_certify, compiled_offsets
 from .polish import Solver, smo_with_polishing
@@ -308,7 +308,9 @@ class Decomposition:
         usual = max(entering_count(n, free), MIN_ENTERING_COMPUTED)
         wanted = max(usual, free, support // SUPPORT_PER_ENTERING)
         how = keep, wanted, sampled_share(problem.C, self.run.alpha)
-        chosen, violations, _ = select_working_set(state, problem.per_sign, found, *how)
+        chosen, violations, _ = call_for_arrays(
+            select_working_set, state, problem.per_sign, found, *how
+        )
         if len(chosen) > self.capacity:  # leave out those that only filled places
             own = violations[chosen]
             chosen = chosen[own > -3 * _root_mean_square(own.clip(0))]
